@@ -1,0 +1,3 @@
+subdir('demo')
+subdir('numerical')
+subdir('policies')

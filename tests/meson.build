@@ -1,0 +1,4 @@
+subdir('step')
+subdir('model')
+subdir('lab')
+subdir('guest')
