@@ -2,26 +2,38 @@ project('sso', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'],
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false',
+    'libdir=lib'],
 )
 
 cxx = meson.get_compiler('cpp')
 
-xtensor_dep = dependency('xtensor', version: '>=0.24', include_type: 'system')
-xsimd_dep = dependency('xsimd', version: '>=8', include_type: 'system')
+# Each comes from pkg-config, or else from its wrap in subprojects/.
+header_only = {'method': 'pkg-config', 'include_type': 'system'}
+header_deps = [
+  dependency('xtl', kwargs: header_only),
+  dependency('xtensor', version: '>=0.24', kwargs: header_only),
+  dependency('xsimd', version: '>=8', kwargs: header_only),
+]
 # Only sso/lapack.hpp and sso/io/ need these two. Debian's xtensor-blas has no pkg-config file.
-lapack_dep = declare_dependency()
-if not cxx.has_header('xtensor-blas/xlinalg.hpp', dependencies: xtensor_dep)
-  lapack_dep = dependency('xtensor-blas', include_type: 'system', required: get_option('tests'))
-endif
-json_dep = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'))
+lapack_dep = dependency('xtensor-blas', kwargs: header_only,
+  required: get_option('tests') and not cxx.has_header('xtensor-blas/xlinalg.hpp'))
+json_dep = dependency('nlohmann_json', kwargs: header_only, required: get_option('tests'))
+header_deps += [lapack_dep, json_dep]
 
 blas_deps = []
+blas_packages = []
+plain_libraries = []
 foreach name : get_option('blas')
-  blas = dependency(name, method: 'pkg-config', required: false)
-  blas = blas.found() ? blas : cxx.find_library(name)
-  # We declare CBLAS ourselves, and OpenBLAS's compiler flags would turn OpenMP on.
-  blas_deps += blas.partial_dependency(link_args: true, links: true)
+  package = dependency(name, method: 'pkg-config', required: false)
+  if package.found()
+    # We declare CBLAS ourselves, and OpenBLAS's compiler flags would turn OpenMP on.
+    blas_deps += package.partial_dependency(link_args: true, links: true)
+    blas_packages += name
+  else
+    blas_deps += cxx.find_library(name)
+    plain_libraries += '-l' + name
+  endif
 endforeach
 
 openmp_dep = dependency('openmp', required: get_option('openmp'))
@@ -32,8 +44,7 @@ sso_defines = onednn_dep.found() ? ['-DSSO_USE_ONEDNN'] : []
 sso_dep = declare_dependency(
   include_directories: 'include',
   compile_args: sso_defines,
-  dependencies: [xtensor_dep, xsimd_dep, lapack_dep, json_dep, blas_deps, openmp_dep, onednn_dep,
-    dependency('threads')],
+  dependencies: [header_deps, blas_deps, openmp_dep, onednn_dep, dependency('threads')],
 )
 meson.override_dependency('sso', sso_dep)
 
@@ -60,6 +71,9 @@ if get_option('tests')
     )
   endif
   catch2_dep = declare_dependency(include_directories: 'tests', dependencies: catch2_main)
+
+  # Tests run side by side, so an idle OpenMP thread must not spin on another test's core.
+  add_test_setup('shared_cores', is_default: true, env: {'OMP_WAIT_POLICY': 'passive'})
 
   subdir('examples')
   subdir('lab')

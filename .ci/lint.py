@@ -1,0 +1,92 @@
+"""Run clang-format, clang-tidy, ruff and mypy on the given files and folders, or on all.
+
+`./dev lint` starts this with both environments on the PATH and a configured SSO_BUILD_DIR.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ["SSO_BUILD_DIR"]).resolve()
+TORCH = ROOT / ".envs/torch/include"
+TORCH_ADAPTER = "include/sso/interop/torch.hpp"
+# clang-tidy skips system headers, so the library is linted once and not with every source file.
+SKIP_LIBRARY = ["--system-header-prefix=sso/", "--no-system-header-prefix=sso/interop/torch"]
+
+
+def run(command: list[str]) -> bool:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode != 0:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def project_files(paths: list[str]) -> list[str]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "--", *paths]
+    listed = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
+    return [name for name in listed if (ROOT / name).exists()]
+
+
+def preprocessor_flags() -> dict[Path, list[str]]:
+    """Each built source file's include paths and definitions, as Meson passes them."""
+    flags = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        kept = []
+        for word in shlex.split(entry["command"]):
+            if word.startswith("-I"):
+                kept.append(f"-I{BUILD / word[2:]}")
+            elif word.startswith(("-D", "-isystem", "-fopenmp", "-march")):
+                kept.append(word)
+        flags[(BUILD / entry["file"]).resolve()] = kept
+    return flags
+
+
+def tidy_commands(files: list[str]) -> list[list[str]]:
+    built = preprocessor_flags()
+    common = built[ROOT / "tests/guest/layouts.cpp"]
+    torch = [TORCH, TORCH / "torch/csrc/api/include", *TORCH.glob("python3*")]
+
+    jobs = {}
+    headers = [name for name in files if name.startswith("include/") and name != TORCH_ADAPTER]
+    if headers:
+        library = BUILD / "all_headers.cpp"
+        library.write_text("".join(f'#include "{ROOT / name}"\n' for name in headers))
+        jobs[library] = common
+    for name in files:
+        if not name.endswith(".cpp") or "compile_fail" in name:
+            continue
+        flags = built.get(ROOT / name, common) + SKIP_LIBRARY
+        if "#include <sso/interop/torch.hpp>" in (ROOT / name).read_text():
+            flags += [f"-idirafter{folder}" for folder in torch]
+        jobs[ROOT / name] = flags
+
+    tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    return [[*tidy, str(file), "--", "-std=c++20", *flags] for file, flags in jobs.items()]
+
+
+def main() -> int:
+    files = project_files([os.path.abspath(path) for path in sys.argv[1:]])
+    cpp = [name for name in files if name.endswith((".cpp", ".hpp"))]
+    python = [name for name in files if name.endswith(".py")]
+    typed = [name for name in python if not name.startswith("tests/")]
+
+    tools = [
+        (["clang-format", "--dry-run", "--Werror"], cpp),
+        (["ruff", "check"], python),
+        (["ruff", "format", "--check"], python),
+        (["mypy"], typed),
+    ]
+    commands = [tool + names for tool, names in tools if names] + tidy_commands(cpp)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(run, commands))
+    print(f"lint: {results.count(True)} passed, {results.count(False)} failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
