@@ -1,1 +1,4 @@
-# Targets of tests/model.
+test('safetensors',
+  executable('safetensors_test', 'safetensors_test.cpp', dependencies: [sso_dep, catch2_dep],
+    override_options: ['optimization=0']),
+  suite: 'portable', timeout: 120)

@@ -1,0 +1,178 @@
+// A safetensors file, with every offset and size checked when it is opened.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+#include <sso/core/bfloat16.hpp>
+#include <sso/core/error.hpp>
+#include <sso/io/file.hpp>
+#include <sso/io/safetensors/format.hpp>
+#include <sso/io/safetensors/header_parser.hpp>
+
+namespace sso::safetensors {
+
+namespace detail {
+
+// IEEE binary16: a sign, five bits of exponent and ten of fraction.
+struct float16 {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const std::uint32_t sign = (bits & 0x8000U) << 16U;
+    const std::uint32_t magnitude = bits & 0x7fffU;
+    if (magnitude < 0x400U) {
+      const float subnormal = static_cast<float>(magnitude) * 0x1p-24F;
+      return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(subnormal));
+    }
+    const std::uint32_t rebias = magnitude >= 0x7c00U ? 255 - 31 : 127 - 15;
+    return std::bit_cast<float>(sign | ((magnitude << 13U) + (rebias << 23U)));
+  }
+};
+
+}  // namespace detail
+
+class reader {
+ public:
+  explicit reader(const std::filesystem::path& path) : file_(path) {
+    read_header();
+    for (const auto& [name, tensor] : header_.tensors) check_size(name, tensor);
+    check_tiling();
+  }
+
+  [[nodiscard]] const std::map<std::string, entry>& tensors() const { return header_.tensors; }
+  [[nodiscard]] const metadata_map& metadata() const { return header_.metadata; }
+
+  [[nodiscard]] const entry& at(const std::string& name) const {
+    const auto found = header_.tensors.find(name);
+    if (found == header_.tensors.end()) refuse("has no tensor '" + name + "'");
+    return found->second;
+  }
+
+  // Row-major values. F16, BF16, F32 and F64 are read as float or double, I64 as std::int64_t.
+  template <element T>
+  [[nodiscard]] std::vector<T> read(const std::string& name) const {
+    std::vector<T> values(readable<T>(name).size());
+    read(name, std::span(values));
+    return values;
+  }
+
+  template <element T>
+  void read(const std::string& name, std::span<T> values) const {
+    const entry& tensor = readable<T>(name);
+    if (values.size() != tensor.size()) {
+      refuse("holds " + std::to_string(tensor.size()) + " values in '" + name + "', not " +
+             std::to_string(values.size()));
+    }
+    if (tensor.dtype == dtype_of<T>) {
+      file_.read(data_start_ + tensor.begin, std::as_writable_bytes(values));
+    } else if constexpr (std::floating_point<T>) {
+      if (tensor.dtype == "F16") convert<detail::float16, float>(tensor, values);
+      if (tensor.dtype == "BF16") convert<bfloat16, float>(tensor, values);
+      if (tensor.dtype == "F32") convert<float, float>(tensor, values);
+      if (tensor.dtype == "F64") convert<double, double>(tensor, values);
+    }
+  }
+
+  // Throws "sso: PATH <what>".
+  [[noreturn]] void refuse(const std::string& what) const {
+    throw error(file_.path().string() + " " + what);
+  }
+
+ private:
+  void read_header() {
+    std::uint64_t length = 0;
+    char opening = 0;
+    if (file_.size() == 0) refuse("is empty");
+    if (file_.size() <= sizeof length) refuse("is cut short: it ends before its header starts");
+    file_.read(0, std::as_writable_bytes(std::span(&length, 1)));
+    file_.read(sizeof length, std::as_writable_bytes(std::span(&opening, 1)));
+    if (opening != '{') refuse("is not a safetensors file: no JSON header follows its length");
+    if (length > max_header_bytes) {
+      refuse("claims a header of " + std::to_string(length) + " bytes; the limit is " +
+             std::to_string(max_header_bytes));
+    }
+    data_start_ = sizeof length + length;
+    if (data_start_ > file_.size()) refuse("is cut short: it ends inside its header");
+
+    std::string text(length, ' ');
+    file_.read(sizeof length, std::as_writable_bytes(std::span(text)));
+    detail::header_parser parser;
+    if (!nlohmann::json::sax_parse(text, &parser)) refuse("has a bad header: " + parser.problem);
+    header_ = std::move(parser.result);
+  }
+
+  void check_size(const std::string& name, const entry& tensor) const {
+    if (tensor.begin > tensor.end) refuse("has reversed offsets for '" + name + "'");
+    if (tensor.end > file_.size() - data_start_) {
+      refuse("is cut short: '" + name + "' ends at byte " + std::to_string(tensor.end) +
+             " of the data, and there are " + std::to_string(file_.size() - data_start_));
+    }
+    // Empty axes count as 1 here, so that no stride of the shape overflows either.
+    std::uint64_t room = std::numeric_limits<std::ptrdiff_t>::max() / sizeof(double);
+    for (const std::size_t extent : tensor.shape) room /= std::max<std::size_t>(extent, 1);
+    if (room == 0) refuse("gives '" + name + "' a shape too large to address");
+    const std::uint64_t width = bytes_per_element(tensor.dtype);
+    if (width != 0 && width * tensor.size() != tensor.end - tensor.begin) {
+      refuse("gives '" + name + "' " + std::to_string(tensor.end - tensor.begin) +
+             " bytes, but its shape and dtype need " + std::to_string(width * tensor.size()));
+    }
+  }
+
+  // Without overlaps, reading every tensor allocates no more than a multiple of the file's size.
+  void check_tiling() const {
+    std::vector<std::tuple<std::uint64_t, std::uint64_t, const std::string*>> ranges;
+    ranges.reserve(header_.tensors.size());
+    for (const auto& [name, tensor] : header_.tensors) {
+      ranges.emplace_back(tensor.begin, tensor.end, &name);
+    }
+    std::sort(ranges.begin(), ranges.end());
+    std::uint64_t covered = 0;
+    for (const auto& [begin, end, name] : ranges) {
+      if (begin < covered) refuse("has '" + *name + "' overlapping another tensor");
+      if (begin > covered) refuse("has unclaimed bytes before '" + *name + "'");
+      covered = end;
+    }
+    if (data_start_ + covered != file_.size()) refuse("has unclaimed bytes after its last tensor");
+  }
+
+  template <element T>
+  [[nodiscard]] const entry& readable(const std::string& name) const {
+    const entry& tensor = at(name);
+    if (std::floating_point<T> ? !tensor.is_floating() : tensor.dtype != dtype_of<T>) {
+      refuse("holds '" + name + "' as " + tensor.dtype + ", which cannot be read as " +
+             std::string(dtype_of<T>));
+    }
+    return tensor;
+  }
+
+  template <class Stored, class Exact, class T>
+  void convert(const entry& tensor, std::span<T> values) const {
+    std::vector<Stored> chunk(std::min<std::size_t>(values.size(), 1U << 16U));
+    for (std::size_t done = 0; done < values.size(); done += chunk.size()) {
+      const auto part = std::span(chunk).first(std::min(chunk.size(), values.size() - done));
+      file_.read(data_start_ + tensor.begin + (done * sizeof(Stored)),
+                 std::as_writable_bytes(part));
+      std::transform(part.begin(), part.end(), values.subspan(done).begin(),
+                     [](Stored value) { return static_cast<T>(static_cast<Exact>(value)); });
+    }
+  }
+
+  io::input_file file_;
+  header header_;
+  std::uint64_t data_start_ = 0;
+};
+
+}  // namespace sso::safetensors
