@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+namespace sso {
+
+enum class status {
+  converged,          ///< h is within the tolerance.
+  jump,               ///< h jumps over zero; the step blends the two sides.
+  out_of_iterations,  ///< A solver stopped early; the step is still bounded and tangent.
+  not_solved,         ///< The root policy sets lambda by a formula.
+  zero_momentum,      ///< There is no direction; W is only retracted.
+  normal_momentum,    ///< The momentum is parallel to Theta; W is only retracted.
+};
+
+inline std::string to_string(status outcome) {
+  switch (outcome) {
+    case status::converged: return "converged";
+    case status::jump: return "jump";
+    case status::out_of_iterations: return "out_of_iterations";
+    case status::not_solved: return "not_solved";
+    case status::zero_momentum: return "zero_momentum";
+    case status::normal_momentum: return "normal_momentum";
+  }
+  return "unknown";
+}
+
+/// What one step did.
+struct report {
+  double sigma = 0;     ///< The spectral norm of W before the retraction; 0 without a triplet.
+  double lambda = 0;    ///< The multiplier, for a momentum of Frobenius norm 1.
+  double residual = 0;  ///< |h| before any projection.
+  int msign_calls = 0;
+  sso::status status = sso::status::converged;
+};
+
+}  // namespace sso

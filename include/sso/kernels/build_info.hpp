@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+
+#include <dlfcn.h>
+
+#include <sso/kernels/onednn.hpp>
+#include <sso/kernels/parallel.hpp>
+#include <sso/kernels/simd.hpp>
+
+namespace sso {
+
+/// What the kernels run on.
+struct build_description {
+  std::string blas;    ///< OpenBLAS's version and kernel, or else the file that provides CBLAS.
+  std::string simd;    ///< The instruction set that this source file was compiled for.
+  std::string onednn;  ///< oneDNN's version, or "none".
+  int threads;
+};
+
+/// Whether `msign_precision<bfloat16>` is faster than float here.
+inline bool has_fast_bfloat16() {
+#ifdef SSO_USE_ONEDNN
+  return kernels::onednn::has_bfloat16();
+#else
+  return false;
+#endif
+}
+
+namespace kernels::detail {
+
+inline std::string blas_name() {
+  const auto file_of = [](const void* symbol) {
+    Dl_info found{};
+    return std::string(symbol != nullptr && dladdr(symbol, &found) != 0 ? found.dli_fname : "");
+  };
+  const std::string provider = file_of(dlsym(RTLD_DEFAULT, "cblas_sgemm"));
+  void* const configuration = dlsym(RTLD_DEFAULT, "openblas_get_config");
+  if (provider.empty()) return "a CBLAS that is linked statically or loaded privately";
+  if (provider != file_of(configuration)) return provider.substr(provider.rfind('/') + 1);
+  return reinterpret_cast<const char* (*)()>(configuration)();
+}
+
+inline std::string onednn_version() {
+#ifdef SSO_USE_ONEDNN
+  return std::to_string(dnnl_version()->major) + '.' + std::to_string(dnnl_version()->minor);
+#else
+  return "none";
+#endif
+}
+
+}  // namespace kernels::detail
+
+inline build_description build_info() {
+  return {.blas = kernels::detail::blas_name(),
+          .simd = xsimd::default_arch::name(),
+          .onednn = kernels::detail::onednn_version(),
+          .threads = static_cast<int>(kernels::thread_count())};
+}
+
+}  // namespace sso

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <sso/core/matrix_view.hpp>
+#include <sso/kernels/counters.hpp>
+#include <sso/kernels/parallel.hpp>
+#include <sso/kernels/simd.hpp>
+
+// Fused passes over a reader, in the arithmetic type C.
+namespace sso::kernels {
+
+/// Gives the elements (i, j), (i, j + 1), ... of a matrix formula, as many as fill a pack.
+template <class R, class C>
+concept reader_of = requires(const R& reader, index i) {
+  { reader.template at<C>(i, i) } -> std::same_as<C>;
+};
+
+/// Elements that pay for one more thread in a pass.
+inline constexpr index pass_grain = 16384;
+
+inline index threads_for_pass(extents shape) {
+  return std::min(threads_for(shape.rows * shape.cols, pass_grain), std::max<index>(shape.rows, 1));
+}
+
+/// `transform` on the calling thread. The reader is a copy, so that no store can alias it.
+template <real C, element T, reader_of<C> Reader>
+void transform_rows(matrix_view<T> target, const Reader reader, range rows) {
+  for (index i = rows.begin; i < rows.end; ++i) {
+    T* const row = target.row(i);
+    index j = 0;
+    for (; j + lanes<batch<C>> <= target.cols; j += lanes<batch<C>>) {
+      store(row + j, reader.template at<batch<C>>(i, j));
+    }
+    for (; j < target.cols; ++j) store(row + j, reader.template at<C>(i, j));
+  }
+}
+
+/// target(i, j) = reader(i, j), for a row-major target.
+template <real C, element T, reader_of<C> Reader>
+void transform(matrix_view<T> target, const Reader& reader) {
+  ++calls().passes;
+  const index threads = threads_for_pass(target.shape());
+  on_threads(threads, [&](index thread) {
+    transform_rows<C>(target, reader, share(target.rows, thread, threads));
+  });
+}
+
+namespace detail {
+
+template <real C, reader_of<C> Reader>
+C sum_of_row(const Reader& reader, index i, index cols) {
+  constexpr index width = lanes<batch<C>>;
+  batch<C> even(C{0});
+  batch<C> odd(C{0});
+  index j = 0;
+  for (; j + 2 * width <= cols; j += 2 * width) {
+    even += reader.template at<batch<C>>(i, j);
+    odd += reader.template at<batch<C>>(i, j + width);
+  }
+  if (j + width <= cols) {
+    even += reader.template at<batch<C>>(i, j);
+    j += width;
+  }
+  C total = j > 0 ? sum_of_lanes(even + odd) : C{0};
+  for (; j < cols; ++j) total += reader.template at<C>(i, j);
+  return total;
+}
+
+/// Folds f(rows) over the threads' shares in a fixed order, so that the bits repeat.
+template <class Result, class F, class Fold>
+Result reduce(extents shape, const F& f, Fold fold) {
+  ++calls().passes;
+  const index threads = threads_for_pass(shape);
+  std::array<Result, max_threads> partial;
+  on_threads(threads, [&](index thread) { partial[thread] = f(share(shape.rows, thread, threads)); });
+  Result result = partial[0];
+  for (index thread = 1; thread < threads; ++thread) result = fold(result, partial[thread]);
+  return result;
+}
+
+}  // namespace detail
+
+template <real C, reader_of<C> Reader>
+double sum(extents shape, const Reader& reader) {
+  const auto sum_of_rows = [&](range rows) {
+    double total = 0;
+    for (index i = rows.begin; i < rows.end; ++i) {
+      total += detail::sum_of_row<C>(reader, i, shape.cols);
+    }
+    return total;
+  };
+  return detail::reduce<double>(shape, sum_of_rows, [](double a, double b) { return a + b; });
+}
+
+/// sums(i, 0) = the sum of the reader's row i.
+template <real C, element T, reader_of<C> Reader>
+void sum_rows(matrix_view<T> sums, index cols, const Reader& reader) {
+  ++calls().passes;
+  const index threads = threads_for_pass({sums.rows, cols});
+  on_threads(threads, [&](index thread) {
+    const range rows = share(sums.rows, thread, threads);
+    for (index i = rows.begin; i < rows.end; ++i) {
+      store(sums.row(i), detail::sum_of_row<C>(reader, i, cols));
+    }
+  });
+}
+
+/// The largest magnitude. It compares bits, where NaN and infinity rank above every number, so it
+/// is also the check for them, whatever the floating-point flags.
+template <real C, reader_of<C> Reader>
+double max_abs(extents shape, const Reader& reader) {
+  using bits = std::conditional_t<std::same_as<C, float>, std::int32_t, std::int64_t>;
+  constexpr bits no_sign = std::numeric_limits<bits>::max();
+  const auto largest_in = [&](range rows) {
+    batch<bits> bulk(bits{0});
+    bits largest = 0;
+    for (index i = rows.begin; i < rows.end; ++i) {
+      index j = 0;
+      for (; j + lanes<batch<C>> <= shape.cols; j += lanes<batch<C>>) {
+        const auto values = std::bit_cast<batch<bits>>(reader.template at<batch<C>>(i, j));
+        bulk = larger(bulk, values & batch<bits>(no_sign));
+      }
+      for (; j < shape.cols; ++j) {
+        largest = larger(largest, std::bit_cast<bits>(reader.template at<C>(i, j)) & no_sign);
+      }
+    }
+    for (const bits lane : std::bit_cast<std::array<bits, batch<bits>::size>>(bulk)) {
+      largest = larger(largest, lane);
+    }
+    return largest;
+  };
+  return std::bit_cast<C>(detail::reduce<bits>(shape, largest_in, larger<bits>));
+}
+
+/// Reads a row-major matrix.
+template <element T>
+struct matrix_reader {
+  const T* data;
+  index row_stride;
+
+  template <class Pack>
+  [[nodiscard, gnu::always_inline]] Pack at(index i, index j) const {
+    return load<Pack>(data + i * row_stride + j);
+  }
+};
+
+}  // namespace sso::kernels

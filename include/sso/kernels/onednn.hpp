@@ -1,0 +1,152 @@
+#pragma once
+
+#ifdef SSO_USE_ONEDNN
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+
+// The C interface: the C++ one takes longer to compile than the rest of this library.
+#include <oneapi/dnnl/dnnl.h>
+
+#include <sso/core/error.hpp>
+#include <sso/core/matrix_view.hpp>
+#include <sso/core/workspace.hpp>
+
+namespace sso::kernels::onednn {
+
+inline void check(dnnl_status_t status) {
+  if (status != dnnl_success) throw error("oneDNN failed with status " + std::to_string(status));
+}
+
+template <auto Destroy>
+struct destroyer {
+  void operator()(auto* object) const { Destroy(object); }
+};
+
+template <class Object, auto Destroy>
+using handle = std::unique_ptr<Object, destroyer<Destroy>>;
+
+/// Calls one of oneDNN's constructors and owns what it makes.
+template <auto Destroy, class Object, class... Parameters, class... Arguments>
+handle<Object, Destroy> make(dnnl_status_t (*create)(Object**, Parameters...),
+                             Arguments... arguments) {
+  Object* object = nullptr;
+  check(create(&object, arguments...));
+  return handle<Object, Destroy>(object);
+}
+
+/// Never destroyed: threads that outlive main() still hold primitives made on it.
+inline dnnl_engine_t engine() {
+  static dnnl_engine* const cpu =
+      make<dnnl_engine_destroy>(dnnl_engine_create, dnnl_cpu, std::size_t{0}).release();
+  return cpu;
+}
+
+/// Element type, rows, columns, row stride and column stride.
+using layout = std::array<dnnl_dim_t, 5>;
+
+template <class T>
+layout layout_of(matrix_view<T> matrix) {
+  const dnnl_dim_t type = sizeof(T) == sizeof(float) ? dnnl_f32 : dnnl_bf16;
+  if (matrix.is_row_major()) return {type, matrix.rows, matrix.cols, matrix.leading_dimension(), 1};
+  return {type, matrix.rows, matrix.cols, 1, matrix.transposed().leading_dimension()};
+}
+
+inline auto describe(const layout& matrix) {
+  const dnnl_dims_t shape = {matrix[1], matrix[2]};
+  const dnnl_dims_t strides = {matrix[3], matrix[4]};
+  const auto type = static_cast<dnnl_data_type_t>(matrix[0]);
+#if DNNL_VERSION_MAJOR >= 3
+  return make<dnnl_memory_desc_destroy>(dnnl_memory_desc_create_with_strides, 2, shape, type,
+                                        strides);
+#else
+  auto description = std::make_unique<dnnl_memory_desc_t>();
+  check(dnnl_memory_desc_init_by_strides(description.get(), 2, shape, type, strides));
+  return description;
+#endif
+}
+
+/// y = a b for fixed layouts of a, b and y.
+class matmul {
+ public:
+  explicit matmul(const std::array<layout, 3>& layouts) {
+    const auto a = describe(layouts[0]);
+    const auto b = describe(layouts[1]);
+    const auto y = describe(layouts[2]);
+    const auto options = make<dnnl_primitive_attr_destroy>(dnnl_primitive_attr_create);
+    check(dnnl_primitive_attr_set_scratchpad_mode(options.get(), dnnl_scratchpad_mode_user));
+    check(dnnl_primitive_attr_set_fpmath_mode(options.get(), dnnl_fpmath_mode_strict));
+#if DNNL_VERSION_MAJOR >= 3
+    const auto plan =
+        make<dnnl_primitive_desc_destroy>(dnnl_matmul_primitive_desc_create, engine(), a.get(),
+                                          b.get(), nullptr, y.get(), options.get());
+#else
+    dnnl_matmul_desc_t operation;
+    check(dnnl_matmul_desc_init(&operation, a.get(), b.get(), nullptr, y.get()));
+    const auto plan = make<dnnl_primitive_desc_destroy>(dnnl_primitive_desc_create, &operation,
+                                                        options.get(), engine(), nullptr);
+#endif
+    primitive_ = make<dnnl_primitive_destroy>(dnnl_primitive_create, plan.get());
+    const auto* pad = dnnl_primitive_desc_query_md(plan.get(), dnnl_query_scratchpad_md, 0);
+    scratchpad_bytes_ = static_cast<index>(dnnl_memory_desc_get_size(pad));
+    const std::array<decltype(pad), 4> descriptions{a.get(), b.get(), y.get(), pad};
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      memories_[i] =
+          make<dnnl_memory_destroy>(dnnl_memory_create, descriptions[i], engine(), nullptr);
+    }
+  }
+
+  void operator()(const void* a, const void* b, void* y) const {
+    thread_local const auto stream =
+        make<dnnl_stream_destroy>(dnnl_stream_create, engine(), dnnl_stream_default_flags);
+    constexpr std::array kinds{DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
+    scratch memory;
+    const std::array<const void*, 4> data{a, b, y,
+                                          memory.vector<std::byte>(scratchpad_bytes_).data()};
+    std::array<dnnl_exec_arg_t, 4> arguments{};
+    const int count = scratchpad_bytes_ > 0 ? 4 : 3;
+    for (int i = 0; i < count; ++i) {
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): oneDNN has no read-only handles.
+      check(dnnl_memory_set_data_handle(memories_[i].get(), const_cast<void*>(data[i])));
+      arguments[i] = {kinds[i], memories_[i].get()};
+    }
+    check(dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments.data()));
+    check(dnnl_stream_wait(stream.get()));
+  }
+
+ private:
+  handle<dnnl_primitive, dnnl_primitive_destroy> primitive_;
+  std::array<handle<dnnl_memory, dnnl_memory_destroy>, 4> memories_;
+  index scratchpad_bytes_ = 0;
+};
+
+inline const matmul& cached_matmul(const std::array<layout, 3>& layouts) {
+  constexpr std::size_t capacity = 4096;
+  thread_local std::map<std::array<layout, 3>, matmul> cache;
+  if (cache.size() > capacity) cache.clear();
+  return cache.try_emplace(layouts, layouts).first->second;
+}
+
+/// y = a b, summed in float. y is row-major; a and b are row- or column-major.
+template <element Out, element T>
+void multiply(matrix_view<Out> y, matrix_view<const T> a, matrix_view<const T> b) {
+  cached_matmul({layout_of(a), layout_of(b), layout_of(y)})(a.data, b.data, y.data);
+}
+
+/// Whether the processor multiplies bfloat16 natively.
+inline bool has_bfloat16() {
+#ifdef __x86_64__
+  static const bool native = (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) ==
+                             dnnl_cpu_isa_avx512_core_bf16;
+  return native;
+#else
+  return false;
+#endif
+}
+
+}  // namespace sso::kernels::onednn
+
+#endif

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <exception>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <sso/core/scalar.hpp>
+
+namespace sso::kernels {
+
+inline constexpr index max_threads = 256;
+
+/// The threads that a kernel may use here: one inside a parallel region, ours or the host's.
+inline index thread_count() {
+#ifdef _OPENMP
+  return omp_in_parallel() != 0 ? 1 : std::min<index>(omp_get_max_threads(), max_threads);
+#else
+  return 1;
+#endif
+}
+
+/// As many threads as get `grain` units of `work` each, which is what pays for waking one.
+inline index threads_for(index work, index grain) {
+  return work < 2 * grain ? 1 : std::min(work / grain, thread_count());
+}
+
+/// Keeps the libraries that this thread calls from starting threads, for as long as it lives.
+class serial_scope {
+ public:
+#ifdef _OPENMP
+  serial_scope() { omp_set_num_threads(1); }
+  ~serial_scope() { omp_set_num_threads(before_); }
+  serial_scope(const serial_scope&) = delete;
+  serial_scope(serial_scope&&) = delete;
+  serial_scope& operator=(const serial_scope&) = delete;
+  serial_scope& operator=(serial_scope&&) = delete;
+
+ private:
+  int before_ = omp_get_max_threads();
+#endif
+};
+
+namespace detail {
+
+/// A borrowed callable: the parallel regions are compiled once, not once a kernel.
+class task {
+ public:
+  template <std::invocable<index> F>
+  explicit task(const F& f)
+      : callable_(&f),
+        call_([](const void* callable, index i) { (*static_cast<const F*>(callable))(i); }) {}
+
+  void operator()(index i) const { call_(callable_, i); }
+
+ private:
+  const void* callable_;
+  void (*call_)(const void*, index);
+};
+
+enum class schedule { fixed, first_come };
+
+inline void run(index count, task body, [[maybe_unused]] schedule order) {
+#ifdef _OPENMP
+  if (const auto threads = static_cast<int>(count > 1 ? thread_count() : 1); threads > 1) {
+    std::exception_ptr failure;
+    const auto guarded = [&](index i) {
+      try {
+        body(i);
+      } catch (...) {
+#pragma omp critical(sso_failure)
+        failure = std::current_exception();
+      }
+    };
+    // The whole team, even for fewer tasks: OpenMP runtimes are slow to resize one.
+#pragma omp parallel num_threads(threads)
+    if (order == schedule::fixed) {
+      for (index i = omp_get_thread_num(); i < count; i += omp_get_num_threads()) guarded(i);
+    } else {
+#pragma omp for schedule(dynamic) nowait
+      for (index i = 0; i < count; ++i) guarded(i);
+    }
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+#endif
+  for (index i = 0; i < count; ++i) body(i);
+}
+
+}  // namespace detail
+
+/// Calls f(0) to f(count - 1), each on the next free thread.
+template <std::invocable<index> F>
+void parallel_for(index count, const F& f) {
+  detail::run(count, detail::task(f), detail::schedule::first_come);
+}
+
+/// Calls f(i) on thread i, so that repeated calls find their data in that thread's cache.
+template <std::invocable<index> F>
+void on_threads(index threads, const F& f) {
+  detail::run(threads, detail::task(f), detail::schedule::fixed);
+}
+
+struct range {
+  index begin;
+  index end;
+};
+
+/// Part `part` of [0, count), cut into `parts` at multiples of `unit`.
+inline range share(index count, index part, index parts, index unit = 1) {
+  const index units = (count + unit - 1) / unit;
+  return {std::min(count, units * part / parts * unit),
+          std::min(count, units * (part + 1) / parts * unit)};
+}
+
+}  // namespace sso::kernels

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include <xsimd/xsimd.hpp>
+
+#include <sso/core/scalar.hpp>
+
+// Kernels are written once over a "pack": an xsimd batch in the bulk, a scalar at the edges.
+namespace sso::kernels {
+
+template <class T>
+using batch = xsimd::batch<T>;
+
+template <class Pack>
+inline constexpr index lanes = 1;
+template <class T>
+inline constexpr index lanes<batch<T>> = batch<T>::size;
+
+namespace detail {
+
+// xsimd converts only between types of one width. The compilers' own vectors do the rest.
+template <class T, index Lanes>
+struct native {
+  typedef T type __attribute__((vector_size(Lanes * sizeof(T))));  // NOLINT(modernize-use-using)
+};
+template <class T, class Pack>
+using native_t = typename native<T, lanes<Pack>>::type;
+
+template <class Pack, std::size_t... Lane>
+[[gnu::always_inline]] inline Pack interleave(Pack a, Pack b, std::index_sequence<Lane...> /*from*/) {
+  using vector = native_t<typename Pack::value_type, Pack>;
+  return std::bit_cast<Pack>(
+      __builtin_shufflevector(std::bit_cast<vector>(a), std::bit_cast<vector>(b), Lane...));
+}
+
+template <std::size_t First, std::size_t... Lane>
+constexpr auto alternating(std::index_sequence<Lane...> /*lanes*/) {
+  return std::index_sequence<(First + Lane / 2 + Lane % 2 * sizeof...(Lane))...>{};
+}
+
+}  // namespace detail
+
+template <class Pack, element Stored>
+[[gnu::always_inline]] inline Pack load(const Stored* source) {
+  if constexpr (real<Pack>) {
+    return static_cast<Pack>(*source);
+  } else if constexpr (std::same_as<Stored, typename Pack::value_type>) {
+    return Pack::load_unaligned(source);
+  } else {
+    constexpr bool half = std::same_as<Stored, bfloat16>;
+    using wide = detail::native_t<typename Pack::value_type, Pack>;
+    detail::native_t<std::conditional_t<half, std::uint16_t, Stored>, Pack> stored;
+    std::memcpy(&stored, source, sizeof stored);
+    if constexpr (half) {
+      const auto bits = __builtin_convertvector(stored, detail::native_t<std::uint32_t, Pack>);
+      const auto floats = std::bit_cast<detail::native_t<float, Pack>>(bits << 16U);
+      return std::bit_cast<Pack>(__builtin_convertvector(floats, wide));
+    } else {
+      return std::bit_cast<Pack>(__builtin_convertvector(stored, wide));
+    }
+  }
+}
+
+template <class Pack, element Stored>
+[[gnu::always_inline]] inline void store(Stored* target, Pack value) {
+  if constexpr (real<Pack>) {
+    *target = Stored(static_cast<arithmetic_t<Stored>>(value));
+  } else if constexpr (std::same_as<Stored, typename Pack::value_type>) {
+    value.store_unaligned(target);
+  } else {
+    const auto wide = std::bit_cast<detail::native_t<typename Pack::value_type, Pack>>(value);
+    const auto narrow = __builtin_convertvector(wide, detail::native_t<arithmetic_t<Stored>, Pack>);
+    if constexpr (real<Stored>) {
+      std::memcpy(target, &narrow, sizeof narrow);
+    } else {
+      const auto bits = std::bit_cast<detail::native_t<std::uint32_t, Pack>>(narrow);
+      const auto halves = __builtin_convertvector(sso::detail::round_to_upper_half(bits),
+                                                  detail::native_t<std::uint16_t, Pack>);
+      std::memcpy(static_cast<void*>(target), &halves, sizeof halves);
+    }
+  }
+}
+
+/// a * b + c
+template <class Pack>
+[[gnu::always_inline]] inline Pack multiply_add(Pack a, Pack b, Pack c) {
+  if constexpr (real<Pack>) {
+    return a * b + c;
+  } else {
+    return xsimd::fma(a, b, c);
+  }
+}
+
+template <class Pack>
+Pack square_root(Pack x) {
+  using std::sqrt;
+  return sqrt(x);
+}
+
+template <class Pack>
+Pack magnitude(Pack x) {
+  using std::abs;
+  return abs(x);
+}
+
+template <class Pack>
+Pack larger(Pack a, Pack b) {
+  using std::max;
+  return max(a, b);
+}
+
+template <real T>
+T sum_of_lanes(batch<T> x) {
+#if XSIMD_VERSION_MAJOR >= 9
+  return xsimd::reduce_add(x);
+#else
+  return xsimd::hadd(x);
+#endif
+}
+
+/// A square of values, one batch a row.
+template <real T>
+using batch_square = std::array<batch<T>, batch<T>::size>;
+
+template <real T>
+[[gnu::always_inline]] inline batch<T> sum_of_each_row(const batch_square<T>& rows) {
+  return xsimd::haddp(rows.data());
+}
+
+template <real T>
+[[gnu::always_inline]] inline void transpose(batch_square<T>& rows) {
+  constexpr std::size_t half = batch<T>::size / 2;
+  constexpr auto all = std::make_index_sequence<2 * half>{};
+#pragma GCC unroll 4
+  for (int round = 0; round < std::countr_zero(2 * half); ++round) {
+    const batch_square<T> old = rows;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < half; ++i) {
+      rows[2 * i] = detail::interleave(old[i], old[i + half], detail::alternating<0>(all));
+      rows[2 * i + 1] = detail::interleave(old[i], old[i + half], detail::alternating<half>(all));
+    }
+  }
+}
+
+}  // namespace sso::kernels
