@@ -7,7 +7,7 @@ dependencies:
   - pytorch-cpu
   - cxx-compiler
   - ninja
-  - xtensor
+  - xtensor>=0.27
   - xsimd
   - onednn
   - nlohmann_json
@@ -21,3 +21,4 @@ dependencies:
   - pip
   - pip:
       - pytorch_optimizer
+      - transformers
