@@ -2,8 +2,14 @@
 
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <sstream>
 #include <string>
 #include <type_traits>
+#include <typeinfo>
+
+#include <cxxabi.h>
 
 #include <sso/core/error.hpp>
 #include <sso/core/scalar.hpp>
@@ -86,6 +92,18 @@ inline std::string with_count(const char* name, int count) {
   return name + ('<' + std::to_string(count) + '>');
 }
 
+/// A policy's `name()`, or else its type's, by the ABI so that GCC and Clang agree on it.
+template <class P>
+std::string name_of() {
+  if constexpr (requires { std::string(P::name()); }) {
+    return std::string(P::name());
+  } else {
+    const std::unique_ptr<char, void (*)(void*)> text(
+        abi::__cxa_demangle(typeid(P).name(), nullptr, nullptr, nullptr), std::free);
+    return text.get();
+  }
+}
+
 }  // namespace detail
 
 template <class Role, class Fallback, class... Policies>
@@ -111,8 +129,9 @@ struct context {
 /// For a policy's `settings::validate`: throws unless `value` is finite and `in_range`.
 inline void require_setting(const char* name, double value, bool in_range, const char* range) {
   if (!is_finite(value) || !in_range) {
-    throw error(std::string("the setting ") + name + " must be " + range + ", but is " +
-                std::to_string(value));
+    std::ostringstream cause;
+    cause << "the setting " << name << " must be " << range << ", but is " << value;
+    throw error(cause.str());
   }
 }
 

@@ -62,7 +62,8 @@ concept strided_xtensor = requires(X& x) {
 };
 
 template <class X>
-concept flat_range = std::ranges::contiguous_range<X> && !strided_xtensor<X>;
+concept flat_range =
+    std::ranges::contiguous_range<X> && !strided_xtensor<X> && !requires(X& x) { x.rows(); };
 
 template <class X>
 inline constexpr bool owns_data = false;

@@ -14,7 +14,7 @@ template <element To, element From>
 void copy_one_by_one(matrix_view<To> target, matrix_view<const From> source) {
   for (index i = 0; i < target.rows; ++i) {
     for (index j = 0; j < target.cols; ++j) {
-      store(&target(i, j), load<arithmetic_t<To, From>>(&source(i, j)));
+      put(&target(i, j), load<arithmetic_t<To, From>>(&source(i, j)));
     }
   }
 }
@@ -37,7 +37,7 @@ void copy_transposed(matrix_view<To> target, matrix_view<const From> source) {
         for (index k = 0; k < side; ++k) square[k] = load<batch<C>>(source.row(j + k) + i);
         transpose<C>(square);
 #pragma GCC unroll 16
-        for (index k = 0; k < side; ++k) store(target.row(i + k) + j, square[k]);
+        for (index k = 0; k < side; ++k) put(target.row(i + k) + j, square[k]);
       }
     }
   }

@@ -35,9 +35,9 @@ void transform_rows(matrix_view<T> target, const Reader reader, range rows) {
     T* const row = target.row(i);
     index j = 0;
     for (; j + lanes<batch<C>> <= target.cols; j += lanes<batch<C>>) {
-      store(row + j, reader.template at<batch<C>>(i, j));
+      put(row + j, reader.template at<batch<C>>(i, j));
     }
-    for (; j < target.cols; ++j) store(row + j, reader.template at<C>(i, j));
+    for (; j < target.cols; ++j) put(row + j, reader.template at<C>(i, j));
   }
 }
 
@@ -78,7 +78,8 @@ Result reduce(extents shape, const F& f, Fold fold) {
   ++calls().passes;
   const index threads = threads_for_pass(shape);
   std::array<Result, max_threads> partial;
-  on_threads(threads, [&](index thread) { partial[thread] = f(share(shape.rows, thread, threads)); });
+  on_threads(threads,
+             [&](index thread) { partial[thread] = f(share(shape.rows, thread, threads)); });
   Result result = partial[0];
   for (index thread = 1; thread < threads; ++thread) result = fold(result, partial[thread]);
   return result;
@@ -106,7 +107,7 @@ void sum_rows(matrix_view<T> sums, index cols, const Reader& reader) {
   on_threads(threads, [&](index thread) {
     const range rows = share(sums.rows, thread, threads);
     for (index i = rows.begin; i < rows.end; ++i) {
-      store(sums.row(i), detail::sum_of_row<C>(reader, i, cols));
+      put(sums.row(i), detail::sum_of_row<C>(reader, i, cols));
     }
   });
 }

@@ -31,7 +31,7 @@ class krylov_basis {
   double extend(index recent) {
     T* const x = rows_.row(size_);
     std::fill_n(components_.begin(), size_, T{0});
-    const T noise = length(x) * static_cast<T>(16 * epsilon<T>);
+    const T noise = length(x) * static_cast<T>(epsilon<T>);
     if (size_ > recent) remove_components(x, size_ - recent);
     T before = 0;
     T after = length(x);

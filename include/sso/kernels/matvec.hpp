@@ -40,7 +40,7 @@ void dot_rows(matrix_view<const T> a, const T* x, T* y) {
         sums[k] = multiply_add(load<batch<T>>(a.row(i + k) + j), factor, sums[k]);
       }
     }
-    store(y + i, sum_of_each_row<T>(sums));
+    put(y + i, sum_of_each_row<T>(sums));
     for (index k = i; bulk < a.cols && k < i + side; ++k) {
       y[k] += dot(a.row(k) + bulk, x + bulk, a.cols - bulk);
     }
@@ -69,7 +69,7 @@ index add_row_strips(matrix_view<T> y, matrix_view<const T> weights, matrix_view
     }
 #pragma GCC unroll 16
     for (index s = 0; s < Count * Width; ++s) {
-      store(y.row(s % Count) + j + s / Count * lanes<Pack>, sums[s]);
+      put(y.row(s % Count) + j + s / Count * lanes<Pack>, sums[s]);
     }
   }
   return j;

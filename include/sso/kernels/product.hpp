@@ -62,8 +62,8 @@ void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& pl
   const index n = y.rows;
   // Below this size, BLAS's kernels for small matrices beat halving the work.
   constexpr index smallest_halved = 48;
-  const bool is_gram = p.a.data == p.b.data && p.a.row_stride == p.b.col_stride &&
-                       p.a.col_stride == p.b.row_stride;
+  const bool is_gram =
+      p.a.data == p.b.data && p.a.row_stride == p.b.col_stride && p.a.col_stride == p.b.row_stride;
   if (!p.symmetric || n < smallest_halved) {
     blas::multiply(y, alpha, p.a, p.b, beta);
   } else if (is_gram) {
@@ -85,6 +85,8 @@ void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& pl
 
 #ifdef SSO_USE_ONEDNN
 
+inline constexpr index widest_tile = 256;
+
 /// One tile of y. It is summed in float, and rounded once, after the addend.
 template <element Out, element T>
 void multiply_tile(matrix_view<Out> y, const product<T>& p, const addend<Out>& plus, index row,
@@ -105,10 +107,13 @@ void multiply_tile(matrix_view<Out> y, const product<T>& p, const addend<Out>& p
                                            {c.data, c.row_stride}};
     const index first = std::max(row, col);
     const index last = plus.gamma == 0 ? first : std::min(row + tile.rows, col + tile.cols);
+    std::array<float, widest_tile> diagonal;
     for (index i = first; i < last; ++i) {
-      sums(i - row, i - col) += static_cast<float>(plus.gamma / p.alpha);
+      diagonal[i - first] =
+          result.template at<float>(i - row, i - col) + static_cast<float>(plus.gamma);
     }
     transform_rows<float>(target, result, {0, tile.rows});
+    for (index i = first; i < last; ++i) put(y.row(i) + i, diagonal[i - first]);
   }
   if (p.symmetric) mirror_block(y, row, col, tile.rows, tile.cols);
 }
@@ -122,7 +127,7 @@ void multiply_by_tiles(matrix_view<Out> y, const product<T>& p, const addend<Out
   const index threads = threads_for(y.size() * p.a.cols, multiplications_a_thread);
   const index panels = p.symmetric ? std::max<index>(12, 2 * threads) : 2 * threads;
   const index unit = p.symmetric && y.cols < 512 ? 32 : 64;
-  const index width = std::clamp<index>(y.cols / panels / unit * unit, unit, 256);
+  const index width = std::clamp<index>(y.cols / panels / unit * unit, unit, widest_tile);
   on_threads(threads, [&](index thread) {
     [[maybe_unused]] const serial_scope one_thread;
     // Every thread deals the tiles alike, each to the least loaded, and computes its own.
@@ -157,13 +162,20 @@ void multiply_widened(matrix_view<Out> y, const product<bfloat16>& p, const adde
 
 }  // namespace detail
 
-/// y = p + plus. y is row-major, not empty, and apart from the factors; alpha is not 0.
+/// y = p + plus. y is row-major, not empty, and apart from the factors.
 template <element Out, element T>
   requires std::same_as<Out, T> || std::same_as<Out, arithmetic_t<T>>
 void multiply(matrix_view<Out> y, const product<T>& p, const addend<Out>& plus) {
   static_assert(real<T> || with_onednn,
                 "sso: bfloat16 products need oneDNN: define SSO_USE_ONEDNN and link dnnl");
   ++(p.symmetric ? calls().symmetric_products : calls().products);
+  if (p.a.cols == 0) {
+    scratch memory;
+    const auto zeros = memory.vector<T>(std::max(y.rows, y.cols));
+    std::ranges::fill(zeros, T(0));
+    return multiply<Out, T>(
+        y, {0, {zeros.data(), y.rows, 1, 1}, {zeros.data(), 1, y.cols}, p.symmetric}, plus);
+  }
 #ifdef SSO_USE_ONEDNN
   if constexpr (std::same_as<T, bfloat16>) {
     if (!onednn::has_bfloat16()) return detail::multiply_widened(y, p, plus);

@@ -36,7 +36,8 @@ template <class T, class Pack>
 using native_t = typename native<T, lanes<Pack>>::type;
 
 template <class Pack, std::size_t... Lane>
-[[gnu::always_inline]] inline Pack interleave(Pack a, Pack b, std::index_sequence<Lane...> /*from*/) {
+[[gnu::always_inline]] inline Pack interleave(Pack a, Pack b,
+                                              std::index_sequence<Lane...> /*from*/) {
   using vector = native_t<typename Pack::value_type, Pack>;
   return std::bit_cast<Pack>(
       __builtin_shufflevector(std::bit_cast<vector>(a), std::bit_cast<vector>(b), Lane...));
@@ -70,8 +71,9 @@ template <class Pack, element Stored>
   }
 }
 
+/// Not named `store`: argument-dependent lookup would find the aligned one of xsimd.
 template <class Pack, element Stored>
-[[gnu::always_inline]] inline void store(Stored* target, Pack value) {
+[[gnu::always_inline]] inline void put(Stored* target, Pack value) {
   if constexpr (real<Pack>) {
     *target = Stored(static_cast<arithmetic_t<Stored>>(value));
   } else if constexpr (std::same_as<Stored, typename Pack::value_type>) {
@@ -131,9 +133,21 @@ T sum_of_lanes(batch<T> x) {
 template <real T>
 using batch_square = std::array<batch<T>, batch<T>::size>;
 
+/// Lane i is the sum of row i. xsimd's haddp does not keep that order with AVX-512.
 template <real T>
-[[gnu::always_inline]] inline batch<T> sum_of_each_row(const batch_square<T>& rows) {
-  return xsimd::haddp(rows.data());
+[[gnu::always_inline]] inline batch<T> sum_of_each_row(batch_square<T>& rows) {
+  constexpr std::size_t side = batch<T>::size;
+  constexpr auto all = std::make_index_sequence<side>{};
+#pragma GCC unroll 4
+  for (int round = 1; round <= std::countr_zero(side); ++round) {
+    const std::size_t half = side >> round;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < half; ++i) {
+      rows[i] = detail::interleave(rows[i], rows[i + half], detail::alternating<0>(all)) +
+                detail::interleave(rows[i], rows[i + half], detail::alternating<side / 2>(all));
+    }
+  }
+  return rows[0];
 }
 
 template <real T>

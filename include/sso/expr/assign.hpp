@@ -1,0 +1,90 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include <sso/core/error.hpp>
+#include <sso/core/overlap.hpp>
+#include <sso/core/view.hpp>
+#include <sso/expr/language.hpp>
+#include <sso/expr/lowering.hpp>
+#include <sso/expr/product_evaluator.hpp>
+#include <sso/kernels/copy.hpp>
+#include <sso/kernels/elementwise.hpp>
+
+namespace sso {
+namespace expr {
+
+template <class E, class T>
+inline constexpr bool writes_itself = false;
+template <self_evaluating E, class T>
+inline constexpr bool writes_itself<E, T> = std::same_as<typename E::value_type, T>;
+
+template <element T, expression E>
+void evaluate_in_rows(matrix_view<T> target, const E& formula, bool flip) {
+  if constexpr (one_product<E, T>) {
+    evaluate_product(target, formula, flip);
+  } else if constexpr (is_known_symmetric<E>) {
+    lowering<T> operands(target);
+    if constexpr (one_product<E, typename E::value_type>) {
+      kernels::copy(target, operands.template temporary<typename E::value_type>(formula, false));
+    } else {
+      evaluate_in_rows(target, formula.operand, flip);
+    }
+  } else {
+    using C = arithmetic_t<T, typename E::value_type>;
+    lowering<T> operands(target);
+    kernels::transform<C>(target, operands.template reader<C>(formula, flip));
+  }
+}
+
+template <element T, expression E>
+void evaluate(matrix_view<T> target, const E& formula) {
+  if (target.size() == 0) return;
+  if constexpr (is_view<E>) {
+    lowering<T> operands;
+    kernels::copy(target, overlap(target, formula)
+                              ? operands.template temporary<typename E::value_type>(formula, false)
+                              : formula.as_const());
+  } else if constexpr (writes_itself<E, T>) {
+    formula.write_to(target);
+  } else if constexpr (is_row_sums<E>) {
+    using C = arithmetic_t<T, typename E::value_type>;
+    // With no target, the sums go to memory of their own, whatever they overwrite.
+    scratch memory;
+    const auto sums = memory.matrix<C>(target.rows, 1);
+    lowering<C> operands;
+    kernels::sum_rows<C>(sums, formula.operand.shape().cols,
+                         operands.template reader<C>(formula.operand, false));
+    for (index i = 0; i < target.rows; ++i) kernels::put(target.row(i), sums(i, 0));
+  } else if (target.is_row_major() || target.is_column_major()) {
+    const bool flip = target.runs_down();
+    evaluate_in_rows(flip ? target.transposed() : target, formula, flip);
+  } else {
+    lowering<T> operands;
+    kernels::copy(target, operands.template temporary<T>(formula, false));
+  }
+}
+
+}  // namespace expr
+
+/// target = formula. The target may appear in the formula. It is never resized.
+template <viewable Target, expression E>
+void assign(Target&& target, const E& formula) {
+  const auto matrix = view(std::forward<Target>(target));
+  expr::require_shapes(matrix.shape() == formula.shape(), "an assignment", matrix.shape(),
+                       formula.shape());
+  if (overlaps_itself(matrix)) throw error("the target's strides map two positions to one element");
+  expr::evaluate<typename decltype(matrix)::value_type>(matrix, formula);
+}
+
+/// The formula's value, in row-major memory that lasts as long as `memory`.
+template <element T, expression E>
+matrix_view<T> evaluated(const E& formula, scratch& memory) {
+  const auto result = memory.matrix<T>(formula.shape().rows, formula.shape().cols);
+  expr::evaluate(result, formula);
+  return result;
+}
+
+}  // namespace sso

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include <sso/core/overlap.hpp>
+#include <sso/core/workspace.hpp>
+#include <sso/expr/nodes.hpp>
+#include <sso/expr/readers.hpp>
+#include <sso/kernels/counters.hpp>
+
+namespace sso::expr {
+
+template <element T, expression E>
+void evaluate(matrix_view<T> target, const E& formula);
+
+/// +1 for each view of the formula that runs down its columns, -1 for each that runs across.
+template <expression E>
+int leaning(const E& e) {
+  if constexpr (is_view<E>) {
+    return e.runs_down() ? 1 : -int{e.is_row_major()};
+  } else if constexpr (is_product<E> || is_row_sums<E> || self_evaluating<E>) {
+    return 0;
+  } else if constexpr (requires { e.operand; }) {
+    return leaning(e.operand);
+  } else {
+    return 0;
+  }
+}
+template <class E>
+int leaning(const transpose<E>& e) {
+  return -leaning(e.operand);
+}
+template <class Operation, class L, class R>
+int leaning(const binary<Operation, L, R>& e) {
+  return leaning(e.left) + leaning(e.right);
+}
+
+/// Turns the operands of one formula into what a kernel takes, copying only those that it cannot
+/// take in place: by their strides, their type, or because the target would overwrite them.
+template <element Target>
+class lowering {
+ public:
+  /// `target` is row-major, or empty for a reduction.
+  explicit lowering(matrix_view<Target> target = {}) : target_(target) {}
+
+  /// The value of `e`, or of its transpose, in new row-major memory.
+  template <element T, expression E>
+  matrix_view<const T> temporary(const E& e, bool flip) {
+    ++kernels::calls().temporaries;
+    const auto [rows, cols] = e.shape();
+    const auto result = flip ? memory_.matrix<T>(cols, rows) : memory_.matrix<T>(rows, cols);
+    evaluate(flip ? result.transposed() : result, e);
+    return result;
+  }
+
+  /// Row-major, for a kernel that reads an element before it writes the same one of the target.
+  template <element T, expression E>
+  matrix_view<const T> rows(const E& e, bool flip) {
+    if constexpr (is_view<E> && std::same_as<typename E::value_type, T>) {
+      const auto matrix = flip ? e.as_const().transposed() : e.as_const();
+      if (matrix.is_row_major() && (is_target(matrix) || !overlap(matrix, target_))) return matrix;
+    }
+    return temporary<T>(e, flip);
+  }
+
+  /// Row- or column-major and apart from the target. Scalings move to `alpha`.
+  template <element T, expression E>
+  matrix_view<const T> factor(const E& e, double& alpha) {
+    if constexpr (is_scaled<E>) {
+      alpha *= e.factor;
+      return factor<T>(e.operand, alpha);
+    } else {
+      if constexpr (is_view<E> && std::same_as<typename E::value_type, T>) {
+        if ((e.is_row_major() || e.is_column_major()) && !overlap(e, target_)) return e.as_const();
+      }
+      return temporary<T>(e, false);
+    }
+  }
+
+  /// A reader of `e`, or of its transpose, in the arithmetic type C.
+  template <real C, expression E>
+  auto reader(const E& e, bool flip) {
+    const auto matrix = rows<typename E::value_type>(e, flip);
+    return kernels::matrix_reader<typename E::value_type>{matrix.data, matrix.row_stride};
+  }
+  template <real C, class E>
+  auto reader(const scaled<E>& e, bool flip) {
+    return join<multiply>(constant_reader<C>{static_cast<C>(e.factor)}, reader<C>(e.operand, flip));
+  }
+  template <real C, class Operation, class E>
+  auto reader(const unary<Operation, E>& e, bool flip) {
+    return unary_reader<Operation, decltype(reader<C>(e.operand, flip))>{
+        reader<C>(e.operand, flip)};
+  }
+  template <real C, class Operation, class L, class R>
+  auto reader(const binary<Operation, L, R>& e, bool flip) {
+    return join<Operation>(reader<C>(e.left, flip), reader<C>(e.right, flip));
+  }
+  template <real C, class E>
+  auto reader(const transpose<E>& e, bool flip) {
+    return reader<C>(e.operand, !flip);
+  }
+  template <real C, class E>
+    requires(!is_product<E>)
+  auto reader(const known_symmetric<E>& e, bool flip) {
+    return reader<C>(e.operand, flip);
+  }
+  template <real C, class U, class V>
+  rank_one_reader<C> reader(const rank_one<U, V>& e, bool flip) {
+    const C* left = contiguous<C>(e.left);
+    const C* right = contiguous<C>(e.right);
+    return {flip ? right : left, flip ? left : right};
+  }
+  template <real C, class V>
+  repeated_reader<C> reader(const repeated<V>& e, bool flip) {
+    return {contiguous<C>(e.column), flip};
+  }
+  template <real C>
+  constant_reader<C> reader(const constant& e, bool /*flip*/) {
+    return {static_cast<C>(e.value)};
+  }
+  template <real C>
+  identity_reader<C> reader(const identity& /*e*/, bool /*flip*/) {
+    return {};
+  }
+
+ private:
+  template <class Operation, class Left, class Right>
+  static binary_reader<Operation, Left, Right> join(Left left, Right right) {
+    return {left, right};
+  }
+
+  template <class T>
+  [[nodiscard]] bool is_target(matrix_view<const T> matrix) const {
+    if constexpr (std::same_as<T, Target>) {
+      return matrix.data == target_.data && matrix.shape() == target_.shape() &&
+             matrix.leading_dimension() == target_.leading_dimension();
+    }
+    return false;
+  }
+
+  template <real C, expression V>
+  const C* contiguous(const V& column) {
+    if constexpr (is_view<V> && std::same_as<typename V::value_type, C>) {
+      if (column.is_column_major() && !overlap(column, target_)) return column.data;
+    }
+    return temporary<C>(column, true).data;
+  }
+
+  matrix_view<Target> target_;
+  scratch memory_;
+};
+
+}  // namespace sso::expr

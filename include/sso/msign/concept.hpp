@@ -1,0 +1,49 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+
+#include <sso/core/policy.hpp>
+#include <sso/kernels/product.hpp>
+#include <sso/tangent/iterate.hpp>
+#include <sso/tangent/polar_map.hpp>
+
+namespace sso {
+
+/// Line 6. `apply(X)`, or `apply(X, settings)`, advances an iterate of spectral norm at most 1 to
+/// its polar factor. It keeps no state: a root policy may call it any number of times.
+template <class P, class Precision>
+concept msign_policy =
+    policy_of<P, role::msign> && (sized_msign<P> || requires(iterate<Precision>& X) {
+      P::apply(X);
+      requires std::same_as<settings_of<P>, nothing>;
+    } || requires(iterate<Precision>& X, const typename P::settings& settings) {
+      P::apply(X, settings);
+    });
+
+/// `Small` for matrices whose shorter side is at most `Side`, and `Large` for the rest.
+template <index Side, policy_of<role::msign> Small, policy_of<role::msign> Large>
+struct by_size {
+  using role = sso::role::msign;
+  using small = Small;
+  using large = Large;
+  static constexpr index longest_small_side = Side;
+
+  static std::string name() {
+    return "by_size<" + std::to_string(Side) + ", " + detail::name_of<Small>() + ", " +
+           detail::name_of<Large>() + '>';
+  }
+};
+
+/// The type in which msign stores its matrices, whatever the weights' type.
+template <class P>
+struct msign_precision {
+  using role = sso::role::precision;
+  using type = P;
+
+  static std::string name() {
+    return std::same_as<P, bfloat16> ? "bfloat16" : std::same_as<P, float> ? "float" : "double";
+  }
+};
+
+}  // namespace sso

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <ratio>
+#include <string>
+
+#include <sso/msign/newton_schulz.hpp>
+#include <sso/msign/remez.hpp>
+
+namespace sso {
+namespace detail {
+
+template <int Rows, class Lower>
+inline constexpr auto polar_express_rows = minimax_rows<iterations<Rows>()>(
+    static_cast<double>(Lower::num) / Lower::den, polar_express_cushion, 1.01);
+
+}  // namespace detail
+
+template <class R>
+concept fraction = R::num > 0 && R::num < R::den;
+
+/// The minimax rows for singular values above `Lower` times the bound (Amsel et al., arXiv
+/// 2505.16932). For 1e-3, five rows leave them within 16% of 1, six within 0.6%, seven within 1e-5.
+template <int Rows = 6, fraction Lower = std::milli, newton_schulz_form Form = cheapest_form>
+struct polar_express : newton_schulz<detail::polar_express_rows<Rows, Lower>, Form> {
+  static std::string name() {
+    return detail::with_form<Form>("polar_express<" + std::to_string(Rows) + ", " +
+                                   std::to_string(Lower::num) + '/' + std::to_string(Lower::den) +
+                                   '>');
+  }
+};
+
+/// The fewest rows that keep a step within 2% of the steepest. A larger matrix spreads its norm
+/// over more singular values, and one more row lifts values four times smaller.
+using default_msign = by_size<1024, polar_express<6>, polar_express<7, std::ratio<1, 4000>>>;
+
+}  // namespace sso

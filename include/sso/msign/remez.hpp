@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include <sso/msign/newton_schulz.hpp>
+
+// The greedy minimax rows of Amsel et al., "The Polar Express", arXiv 2505.16932, at compile time.
+namespace sso {
+namespace detail {
+
+constexpr double constant_sqrt(double x) {
+  double root = std::max(x, 1.0);
+  for (double next = (root + x / root) / 2; next < root; next = (root + x / root) / 2) root = next;
+  return root;
+}
+
+/// The odd quintic nearest to 1 on [low, high], by Remez's exchange.
+constexpr quintic minimax_quintic(double low, double high) {
+  if (low / high >= 1 - 5e-6) return quintic{15.0 / 8, -10.0 / 8, 3.0 / 8}.stretched(high);
+  std::array<double, 4> x{low, (3 * low + high) / 4, (low + 3 * high) / 4, high};
+  quintic p{};
+  for (int exchange = 0; exchange < 20; ++exchange) {
+    // p(x) / x is a parabola in x^2 through (1 -+ E) / x. Divided differences give its
+    // coefficients, and E is what makes the third difference vanish. That of 1 / x has a closed
+    // form in the sums of the points, which a narrow interval cannot cancel.
+    const auto sum = [&](int i, int j) { return x[i] + x[j]; };
+    const auto gap = [&](int i, int j) { return (x[j] - x[i]) * sum(i, j); };
+    std::array<double, 4> signs{-1 / x[0], 1 / x[1], -1 / x[2], 1 / x[3]};
+    for (int order = 1; order < 4; ++order) {
+      for (int i = 3; i >= order; --i) signs[i] = (signs[i] - signs[i - 1]) / gap(i - order, i);
+    }
+    const auto second = [&](int i, int j, int k) {
+      return (x[i] + x[j] + x[k]) / (x[i] * x[j] * x[k] * sum(i, j) * sum(i, k) * sum(j, k));
+    };
+    const std::array<double, 4> ones{1 / x[0], -1 / (x[0] * x[1] * sum(0, 1)), second(0, 1, 2),
+                                     (second(1, 2, 3) - second(0, 1, 2)) / gap(0, 3)};
+    const double E = -ones[3] / signs[3];
+    const double y0 = x[0] * x[0];
+    const double y1 = x[1] * x[1];
+    const double slope = ones[1] + E * signs[1];
+    p.c = ones[2] + E * signs[2];
+    p.b = slope - p.c * (y0 + y1);
+    p.a = ones[0] + E * signs[0] - slope * y0 + p.c * y0 * y1;
+
+    const double discriminant = 9 * p.b * p.b - 20 * p.a * p.c;
+    if (discriminant <= 0) break;
+    const double q = constant_sqrt((-3 * p.b - constant_sqrt(discriminant)) / (10 * p.c));
+    const double r = constant_sqrt((-3 * p.b + constant_sqrt(discriminant)) / (10 * p.c));
+    if (q <= low || r >= high || q >= r) break;
+    x[1] = q;
+    x[2] = r;
+  }
+  return p;
+}
+
+}  // namespace detail
+
+/// Keeps the early rows from sending a large singular value to almost zero.
+inline constexpr double polar_express_cushion = 0.02407327424182761;
+
+/// `Count` rows for singular values in [lower, 1]. Every row but the last is stretched by `safety`,
+/// so that rounding cannot push a value out of the next row's interval.
+template <std::size_t Count>
+constexpr std::array<quintic, Count> minimax_rows(double lower, double cushion, double safety) {
+  std::array<quintic, Count> rows{};
+  double upper = 1;
+  for (quintic& row : rows) {
+    row = detail::minimax_quintic(std::max(lower, cushion * upper), upper);
+    if (cushion * upper > lower) {
+      const double centring = 2 / (row(lower) + row(upper));
+      row = {centring * row.a, centring * row.b, centring * row.c};
+    }
+    lower = row(lower);
+    upper = 2 - lower;
+    if (&row != &rows.back()) row = row.stretched(safety);
+  }
+  return rows;
+}
+
+}  // namespace sso

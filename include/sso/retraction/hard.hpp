@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include <sso/retraction/concept.hpp>
+
+namespace sso {
+
+/// W <- W R / sigma, as in Xie et al., arXiv 2601.08393.
+struct hard_retraction : spectral_sphere {
+  using role = sso::role::retraction;
+
+  static auto before(auto W, double sigma, const auto& step) {
+    return rescaled(W, sigma, step.radius);
+  }
+
+  static std::string name() { return "hard_retraction"; }
+};
+
+}  // namespace sso

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include <sso/retraction/concept.hpp>
+
+namespace sso {
+
+/// No sphere, but W <- (1 - eta decay) W (Loshchilov and Hutter, arXiv 1711.05101), as in Muon.
+struct weight_decay {
+  using role = sso::role::retraction;
+  static constexpr bool on_sphere = false;
+
+  struct settings {
+    double weight_decay = 0.1;
+
+    void visit(auto&& f) { f("weight_decay", weight_decay); }
+    void validate() const {
+      require_setting("retraction.weight_decay", weight_decay, weight_decay >= 0, "at least 0");
+    }
+  };
+
+  static double radius(extents shape, const settings& /*chosen*/) { return mup_radius(shape); }
+
+  static auto before(auto W, double /*sigma*/, const auto& step) {
+    return (1 - step.learning_rate * step.settings.weight_decay) * W;
+  }
+
+  static std::string name() { return "weight_decay"; }
+};
+
+}  // namespace sso

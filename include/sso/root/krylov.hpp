@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include <sso/root/concept.hpp>
+#include <sso/tangent/krylov_model.hpp>
+#include <sso/tangent/scalar_finders.hpp>
+
+namespace sso {
+
+/// lambda from a Krylov model of h, which costs no msign; then one msign for Phi. Where the true h
+/// there is beyond the final projection's reach, the finder goes on with the true h.
+template <scalar::finder Finder = scalar::brent<40>, int MostVectors = 256>
+struct krylov {
+  using role = sso::role::root;
+  using settings = root_settings;
+  static constexpr int most_vectors = detail::iterations<MostVectors>();
+
+  template <class Problem>
+  static auto solve(Problem& problem, const auto& step) {
+    const auto [root, slope, delta] = model_root(problem);
+    const auto h = [&](double lambda) { return problem.h(lambda); };
+    const scalar::point first{root, h(root)};
+    if (std::abs(first.f) <= std::max(step.settings.tolerance, problem.reach())) {
+      return problem.conclude(status::converged);
+    }
+    // Rounding to bfloat16 makes h a staircase, whose steps are not worth telling apart.
+    const double resolution = real<typename Problem::precision> ? Problem::resolution : delta / 2;
+    const scalar::goal aim{std::max(step.settings.tolerance, problem.reach() / 2), resolution};
+    const double stride = std::clamp(1.2 * std::abs(first.f) / slope, resolution, 1.0);
+    auto ends = scalar::enclose(h, first, stride, Problem::lambda_limit, aim);
+    Finder::narrow(h, ends, aim);
+    return problem.conclude(aim.judge(ends));
+  }
+
+  static std::string name() {
+    return "krylov<" + detail::name_of<Finder>() + ", " + std::to_string(MostVectors) + '>';
+  }
+
+ private:
+  struct estimate {
+    double root;
+    double slope;
+    double delta;
+  };
+
+  /// Deepens the model until the root of a shallower one still fits it. The change in lambda is no
+  /// such test: where h is steep, a small change hides a large residual.
+  template <class Problem>
+  static estimate model_root(Problem& problem) {
+    using T = typename Problem::arithmetic;
+    constexpr index vectors_a_round = 16;
+    constexpr double settled = 2e-3;
+    constexpr scalar::goal aim{1e-6, 1e-12};
+
+    const auto [A, u_and_w, bound] = problem.in_gram_form();
+    const auto& rule = quadrature_of<typename Problem::msign_policy, T>(A.rows);
+    scratch memory;
+    krylov_model<T> h(A, u_and_w, most_vectors, rule, memory);
+    double root = 0;
+    for (int round = 0, final_rounds = 0; final_rounds < 2; ++round) {
+      // The bound grows with lambda, so even a final model is condensed again at its root.
+      h.deepen(vectors_a_round);
+      final_rounds += int{h.is_final()};
+      h.condense(std::hypot(bound, root));
+      const scalar::point last{root, h(root)};
+      auto ends = scalar::enclose(h, last, round == 0 ? 0.03 : 2e-3, Problem::lambda_limit, aim);
+      Finder::narrow(h, ends, aim);
+      root = ends.best().x;
+      if (round > 0 && std::abs(last.f) < settled) break;
+    }
+    const double nudge = rule.delta / 10;
+    return {root, std::max((h(root + nudge) - h(root - nudge)) / (2 * nudge), 1e-3), rule.delta};
+  }
+};
+
+}  // namespace sso

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <string>
+#include <utility>
+
+#include <sso/core/policy.hpp>
+#include <sso/core/report.hpp>
+
+// Root finders for a rising function of one number. They know nothing of matrices.
+namespace sso::scalar {
+
+struct point {
+  double x;
+  double f;
+};
+
+/// low.f < 0 < high.f, unless the search for it has met the goal or failed.
+struct bracket {
+  point low;
+  point high;
+
+  void take(point trial) { (trial.f < 0 ? low : high) = trial; }
+  [[nodiscard]] point best() const { return std::abs(low.f) < std::abs(high.f) ? low : high; }
+  [[nodiscard]] double width() const { return std::abs(high.x - low.x); }
+  [[nodiscard]] bool holds_a_root() const { return low.f < 0 && high.f > 0; }
+};
+
+struct goal {
+  double tolerance;   ///< On |f|.
+  double resolution;  ///< A bracket this narrow has closed on a jump.
+
+  [[nodiscard]] status judge(const bracket& ends) const {
+    if (std::abs(ends.best().f) <= tolerance) return status::converged;
+    const double narrowest = resolution * std::max(1.0, std::abs(ends.low.x));
+    return ends.holds_a_root() && ends.width() <= narrowest ? status::jump
+                                                            : status::out_of_iterations;
+  }
+  [[nodiscard]] bool wants_more(const bracket& ends) const {
+    return ends.holds_a_root() && judge(ends) == status::out_of_iterations;
+  }
+};
+
+template <class F>
+concept function = std::is_invocable_r_v<double, F&, double>;
+
+/// Narrows a bracket, for as long as the goal wants more and its own count of trials allows.
+template <class Finder>
+concept finder =
+    requires(double (&f)(double), bracket& ends, goal aim) { Finder::narrow(f, ends, aim); };
+
+/// Walks from `start` toward the root in strides that double, until f changes sign or the goal is
+/// met. The root is known to lie within `limit` of zero.
+template <function F>
+bracket enclose(F& f, point start, double stride, double limit, goal aim) {
+  point behind = start;
+  point ahead = start;
+  const double direction = start.f < 0 ? 1 : -1;
+  while (direction * ahead.f < -aim.tolerance && direction * ahead.x < limit) {
+    const double x = std::clamp(ahead.x + direction * stride, -limit, limit);
+    behind = std::exchange(ahead, {x, f(x)});
+    stride *= 2;
+  }
+  return direction > 0 ? bracket{behind, ahead} : bracket{ahead, behind};
+}
+
+/// Halves the bracket.
+template <int Trials>
+struct bisection {
+  static constexpr int trials = detail::iterations<Trials>();
+  static std::string name() { return detail::with_count("bisection", Trials); }
+
+  template <function F>
+  static void narrow(F& f, bracket& ends, goal aim) {
+    for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
+      const double middle = (ends.low.x + ends.high.x) / 2;
+      ends.take({middle, f(middle)});
+    }
+  }
+};
+
+/// False position, halving the value at an end that is kept twice (Dowell and Jarratt, 1971).
+template <int Trials>
+struct illinois {
+  static constexpr int trials = detail::iterations<Trials>();
+  static std::string name() { return detail::with_count("illinois", Trials); }
+
+  template <function F>
+  static void narrow(F& f, bracket& ends, goal aim) {
+    point kept = ends.low;
+    point last = ends.high;
+    for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
+      const double x = (kept.x * last.f - last.x * kept.f) / (last.f - kept.f);
+      const point next{x, f(x)};
+      ends.take(next);
+      kept = (next.f < 0) == (last.f < 0) ? point{kept.x, kept.f / 2} : last;
+      last = next;
+    }
+  }
+};
+
+/// Inverse interpolation, for as long as its steps shrink as fast as bisection's (Brent, 1973).
+template <int Trials>
+struct brent {
+  static constexpr int trials = detail::iterations<Trials>();
+  static std::string name() { return detail::with_count("brent", Trials); }
+
+  template <function F>
+  static void narrow(F& f, bracket& ends, goal aim) {
+    point previous = ends.best();
+    double last_step = ends.width();
+    double step_before = last_step;
+    for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
+      const point best = ends.best();
+      const point other = best.f < 0 ? ends.high : ends.low;
+      const double span = other.x - best.x;
+      double step = interpolate(best, other, previous) - best.x;
+      if (step / span > 0 && step / span < 0.75 && std::abs(step) < step_before / 2) {
+        step_before = std::exchange(last_step, std::abs(step));
+        step = std::copysign(std::max(last_step, aim.resolution / 2), span);
+      } else {
+        step = span / 2;
+        step_before = last_step = std::abs(step);
+      }
+      previous = best;
+      ends.take({best.x + step, f(best.x + step)});
+    }
+  }
+
+ private:
+  /// x at f = 0, in Newton's form: a parabola if the third value is new, or else the secant.
+  static double interpolate(point a, point b, point c) {
+    const double slope = (b.x - a.x) / (b.f - a.f);
+    const double secant = a.x - a.f * slope;
+    if (c.f == a.f || c.f == b.f) return secant;
+    return secant + a.f * b.f * ((c.x - b.x) / (c.f - b.f) - slope) / (c.f - a.f);
+  }
+};
+
+}  // namespace sso::scalar

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include <sso/tangent/polar_map.hpp>
+
+namespace sso {
+
+/// What an msign does to one singular value x in [0, 1], as sum_i weight_i x / (x^2 + node_i^2).
+///
+/// For the exact sign this is the trapezoid rule on (2 / pi) int x / (x^2 + t^2) dt. A polynomial
+/// smooths the sign below delta = 1 / slope and ripples above it, so the weights are fitted.
+struct sign_quadrature {
+  static constexpr int size = 32;
+  using values = std::array<double, size>;
+
+  double delta;
+  values nodes;
+  values weights;
+
+  /// No model is steeper than `steepest`: a Gram matrix hides singular values below that.
+  template <std::invocable<double> Response>
+  sign_quadrature(const Response& response, double steepest) {
+    const double tiny = 1e-2 / steepest;
+    const double slope = std::max(response(tiny) / tiny, 1.0);
+    delta = 1 / std::min(slope, steepest);
+    const double spacing = std::log(20 / delta) / (size - 1);
+    for (int i = 0; i < size; ++i) nodes[i] = 0.9 * delta * std::exp(i * spacing);
+
+    // Least squares in weight / node, drawn gently toward the trapezoid rule.
+    constexpr int samples = 400;
+    constexpr double ridge = 1e-5;
+    std::array<values, size> normal_matrix{};
+    for (int i = 0; i < size; ++i) normal_matrix[i][i] = ridge;
+    weights.fill(ridge * 2 / std::numbers::pi * spacing);
+    for (int sample = 0; sample < samples; ++sample) {
+      const double x = std::pow(delta / 30, sample / (samples - 1.0));
+      const double target = response(x) * (slope > steepest ? std::tanh(steepest * x) : 1);
+      values basis;
+      for (int i = 0; i < size; ++i) basis[i] = nodes[i] * x / (x * x + nodes[i] * nodes[i]);
+      for (int i = 0; i < size; ++i) {
+        weights[i] += basis[i] * target;
+        for (int j = 0; j < size; ++j) normal_matrix[i][j] += basis[i] * basis[j];
+      }
+    }
+    solve_positive_definite(normal_matrix, weights);
+    for (int i = 0; i < size; ++i) weights[i] *= nodes[i];
+  }
+
+ private:
+  static void solve_positive_definite(std::array<values, size>& matrix, values& x) {
+    for (int pivot = 0; pivot < size; ++pivot) {
+      for (int i = 0; i < size; ++i) {
+        if (i == pivot) continue;
+        const double ratio = matrix[i][pivot] / matrix[pivot][pivot];
+        for (int j = pivot; j < size; ++j) matrix[i][j] -= ratio * matrix[pivot][j];
+        x[i] -= ratio * x[pivot];
+      }
+    }
+    for (int i = 0; i < size; ++i) x[i] /= matrix[i][i];
+  }
+};
+
+/// What `Msign` makes of the singular value x, found by running it on a 1 x 1 matrix.
+template <class Msign, real T = double>
+double msign_response(double x) {
+  std::array<T, 3> cells{static_cast<T>(x)};
+  iterate<T> X(view(&cells[0], 1, 1), view(&cells[1], 1, 1), view(&cells[2], 1, 1));
+  apply_msign<Msign>(X, {});
+  return X.result()(0, 0);
+}
+
+/// Fitted once for each policy, so that a model of h follows any msign, a user's too.
+template <class Msign, real T>
+const sign_quadrature& quadrature_of(index side) {
+  return with_msign_for<Msign>(
+      side, []<class Chosen>(std::type_identity<Chosen>) -> const sign_quadrature& {
+        static const sign_quadrature fitted(&msign_response<Chosen, T>,
+                                            std::same_as<T, float> ? 1e4 : 1e7);
+        return fitted;
+      });
+}
+
+}  // namespace sso

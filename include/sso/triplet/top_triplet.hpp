@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <sso/core/xtensor.hpp>
+#include <sso/triplet/concept.hpp>
+#include <sso/triplet/lanczos.hpp>
+
+namespace sso {
+
+/// Lanczos to the rounding of T, for the few calls that are not part of a step.
+struct thorough_lanczos {
+  using role = sso::role::triplet;
+
+  template <real T>
+  static top_value find(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v,
+                        const auto& /*step*/) {
+    return detail::lanczos<T>({W, u, v}, {600, 64, std::same_as<T, float> ? 1e-6 : 1e-11, 1}, 0);
+  }
+};
+
+template <real T>
+struct singular_triplet {
+  double sigma = 0;
+  xt::xtensor<T, 1> u;
+  xt::xtensor<T, 1> v;
+  bool converged = true;
+};
+
+/// The largest singular value of W and its vectors. All three are zero if W is.
+template <class Triplet = thorough_lanczos, viewable Matrix>
+auto top_triplet(Matrix&& matrix, const settings_of<Triplet>& settings = {}) {
+  const auto W = view(std::forward<Matrix>(matrix));
+  using T = typename decltype(W)::value_type;
+  if (!is_finite(max_abs(W))) throw error("the matrix holds a NaN or an infinity");
+  singular_triplet<T> result{.u = zeros<T>(W.rows), .v = zeros<T>(W.cols)};
+  state_of<Triplet, T> state{};
+  scratch memory;
+  const auto found = find_triplet<Triplet, T>(W.as_const(), view(result.u), view(result.v),
+                                              {settings, state, memory, 0, 0, 0});
+  result.sigma = found.sigma;
+  result.converged = found.converged;
+  return result;
+}
+
+}  // namespace sso
