@@ -54,6 +54,7 @@ class reader {
 
   [[nodiscard]] const std::map<std::string, entry>& tensors() const { return header_.tensors; }
   [[nodiscard]] const metadata_map& metadata() const { return header_.metadata; }
+  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
 
   [[nodiscard]] const entry& at(const std::string& name) const {
     const auto found = header_.tensors.find(name);
