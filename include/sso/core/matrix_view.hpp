@@ -57,7 +57,9 @@ struct matrix_view {
   [[nodiscard]] bool is_column_major() const { return transposed().is_row_major(); }
 
   /// Whether the longest contiguous runs go down the columns.
-  [[nodiscard]] bool runs_down() const { return is_column_major() && rows > 1; }
+  [[nodiscard]] bool runs_down() const {
+    return is_column_major() && (rows > 1 || !is_row_major());
+  }
 
   /// The row stride as BLAS wants it. xtensor gives an axis of length one the stride zero.
   [[nodiscard]] index leading_dimension() const { return rows > 1 ? row_stride : cols; }
