@@ -58,7 +58,11 @@ endif
 if get_option('tests')
   cli11_dep = dependency('CLI11', include_type: 'system')
   eigen_dep = dependency('eigen3', include_type: 'system')
-  mpi_dep = dependency('mpich', include_type: 'system')
+  # mpich.pc also lists MPICH's own dependencies, which cannot all be linked.
+  mpi_dep = declare_dependency(dependencies: [
+    dependency('mpich', include_type: 'system').partial_dependency(compile_args: true),
+    cxx.find_library('mpich'),
+  ])
 
   catch2 = dependency('catch2', include_type: 'system')
   if catch2.version().version_compare('>=3')

@@ -1,1 +1,6 @@
-# Targets of examples/numerical.
+foreach name : ['fixed_gain', 'flat_buffer', 'stable_recurrence']
+  test(name,
+    executable(name, name + '.cpp', dependencies: [sso_dep, eigen_dep],
+      override_options: ['optimization=0', 'werror=true']),
+    timeout: 300)
+endforeach

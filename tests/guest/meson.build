@@ -1,1 +1,24 @@
-# Targets of tests/guest.
+python = find_program('python3')
+build_folder = meson.project_build_root()
+
+# The script tests borrow this program's compiler flags.
+guest = executable('guest',
+  'layouts.cpp', 'host.cpp', 'neighbours_first.cpp', 'neighbours_last.cpp',
+  dependencies: [sso_dep, catch2_dep, eigen_dep, mpi_dep],
+  override_options: ['optimization=0', 'werror=true'])
+test('guest', guest, suite: 'portable', timeout: 600)
+
+test('fast_math',
+  executable('fast_math', 'fast_math.cpp', dependencies: [sso_dep, catch2_dep],
+    cpp_args: '-ffast-math', link_args: '-ffast-math',
+    override_options: ['optimization=2', 'werror=true', 'b_sanitize=none']),
+  suite: 'portable', timeout: 300)
+
+test('layers', python, args: files('check_layers.py'), timeout: 120)
+test('docs', python, args: [files('check_docs.py'), build_folder], timeout: 900, priority: 1)
+test('headers_together', python, args: [files('check_headers.py'), build_folder, 'together'],
+  suite: 'portable', timeout: 900)
+test('headers_alone', python, args: [files('check_headers.py'), build_folder, 'alone'],
+  timeout: 1800, priority: 2)
+test('ways_in', find_program('ways_in.sh'), env: {'CXX': cxx.cmd_array()[-1]},
+  timeout: 1800, priority: 2)

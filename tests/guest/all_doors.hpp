@@ -1,0 +1,16 @@
+// Every header that users include, but for libtorch's.
+#pragma once
+
+#include <sso/sso.hpp>
+
+#include <sso/ablation.hpp>
+#include <sso/interop/eigen.hpp>
+#include <sso/interop/mpi.hpp>
+#include <sso/io/checkpoint.hpp>
+#include <sso/io/safetensors.hpp>
+#include <sso/model.hpp>
+
+// Under Clang, xtensor-blas's declarations of LAPACK clash with <lapacke.h>'s.
+#ifndef __clang__
+#include <sso/lapack.hpp>
+#endif

@@ -1,0 +1,102 @@
+#!/usr/bin/env bash
+# Tries each way into the library from a clean folder, once from a release archive and once from a
+# git URL. The archive takes the default options; the clone goes without oneDNN and OpenMP.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+CXX=${CXX:-c++}
+strict=(-Wall -Wextra -Werror)
+
+fail() { echo "ways in: $*" >&2; exit 1; }
+quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; fail "failed: $*"; }; }
+
+# Runs the program $2, which fails unless it converges, and looks for the pattern $3 in its output.
+check() {
+  quietly "$2"
+  grep -qE "$3" log || fail "$1 printed '$(cat log)', not '$3'"
+  echo "ok: $1"
+}
+
+# The working tree as a repository of its own, so that uncommitted changes are tried too.
+git init -q repository
+git -C repository --work-tree="$root" add -A
+git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
+git clone -q "file://$work/repository" clone
+quietly meson setup dist clone
+quietly meson dist -C dist --no-tests --formats gztar
+archive=$(echo "$work"/dist/meson-dist/sso-*.tar.gz)
+mkdir unpacked
+tar -xf "$archive" -C unpacked --strip-components=1
+cp -r "$root/tests/guest/consumer" consumer
+
+# usage: installed SOURCE PATTERN [MESON OPTIONS]
+installed() {
+  quietly meson setup "$1-build" "$1" --prefix "$work/first-home" "${@:3}"
+  quietly meson install -C "$1-build"
+  [[ $(meson introspect --targets "$1-build") == '[]' ]] || fail "installing has something to build"
+  mv first-home "$1-moved"
+
+  # Only our own file is on the search path.
+  flags=$(PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$work/$1-moved/lib/pkgconfig pkg-config --cflags --libs sso)
+  ! grep -rE -e '-march|fast-math|HAVE_CBLAS|first-home' "$1-moved/lib" || fail "a flag that must not be exported"
+  read -ra flags <<<"$flags"
+  quietly "$CXX" "${strict[@]}" "consumer/$program.cpp" "${flags[@]}" -o "$1-program"
+  check "$1, pkg-config" "./$1-program" "$2"
+
+  quietly cmake -S consumer -B "$1-cmake" -G Ninja -DCMAKE_PREFIX_PATH="$work/$1-moved"
+  quietly cmake --build "$1-cmake"
+  check "$1, CMake" "$1-cmake/fit" "$2"
+}
+
+# usage: subproject NAME PATTERN [MESON OPTIONS], with the wrap on standard input
+subproject() {
+  cp -r consumer "$1-parent"
+  mkdir "$1-parent/subprojects"
+  cat >"$1-parent/subprojects/sso.wrap"
+  quietly meson setup "$1-parent/build" "$1-parent" "${@:3}"
+  quietly meson compile -C "$1-parent/build"
+  check "$1, Meson subproject" "$1-parent/build/fit" "$2"
+}
+
+# usage: plain SOURCE PATTERN [FLAGS]
+plain() {
+  quietly "$CXX" -std=c++20 "${strict[@]}" -I"$1/include" consumer/fit.cpp -lopenblas "${@:3}" -o "$1-plain"
+  check "$1, plain -I" "./$1-plain" "$2"
+}
+
+export OMP_NUM_THREADS=2
+full='threads 2, oneDNN [0-9]'
+bare='threads 1, oneDNN [a-z]'
+
+program=first_example installed unpacked "$full"
+program=fit installed clone "$bare" -Donednn=disabled -Dopenmp=disabled -Dblas=blas
+
+subproject archive "$full" <<WRAP
+[wrap-file]
+directory = $(basename "$archive" .tar.gz)
+source_url = file://$archive
+source_filename = $(basename "$archive")
+source_hash = $(sha256sum "$archive" | cut -d' ' -f1)
+WRAP
+
+# Tests have no network, so the wraps get the installed headers in place of their downloads.
+for name in xtl xtensor xsimd; do
+  mkdir -p "stand-in/$name/include"
+  cp -r "$(pkg-config --variable=includedir "$name")/$name" "stand-in/$name/include"
+  tar -cf "$name.tar" -C stand-in "$name"
+  sed -i -e "s|^directory.*|directory = $name|" -e "s|^source_url.*|source_url = file://$work/$name.tar|" \
+    -e "s|^source_filename.*|source_filename = $name.tar|" \
+    -e "s|^source_hash.*|source_hash = $(sha256sum "$name.tar" | cut -d' ' -f1)|" "clone/subprojects/$name.wrap"
+done
+git -C clone -c user.name=test -c user.email=test@example.invalid commit -qam 'local wraps'
+subproject git "$bare" -Dsso:onednn=disabled -Dsso:openmp=disabled --force-fallback-for=xtl,xtensor,xsimd <<WRAP
+[wrap-git]
+url = file://$work/clone
+revision = $(git -C clone rev-parse HEAD)
+WRAP
+grep -q subprojects/xtensor/include git-parent/build/compile_commands.json || fail "the wraps were not used"
+
+plain unpacked "$full" -fopenmp -DSSO_USE_ONEDNN -ldnnl
+plain clone "$bare"
