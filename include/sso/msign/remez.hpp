@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include <sso/msign/newton_schulz.hpp>
+#include <sso/msign/quintic.hpp>
 
 // The greedy minimax rows of Amsel et al., "The Polar Express", arXiv 2505.16932, at compile time.
 namespace sso {

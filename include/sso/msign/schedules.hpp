@@ -41,7 +41,7 @@ struct cubic : newton_schulz<detail::cubic_rows<Rows>, Form> {
 
 /// Keller Jordan's row for Muon. It is steep at 0, and leaves values between about 0.7 and 1.2.
 template <int Rows = 5, newton_schulz_form Form = cheapest_form>
-struct jordan_rows : newton_schulz<detail::jordan_rows<Rows>, Form> {
+struct jordan_rows : newton_schulz<detail::jordan_rows<Rows>, Form, rounding_room{0, 1}> {
   static std::string name() { return detail::with_form<Form>(detail::with_count("jordan", Rows)); }
 };
 using jordan = jordan_rows<>;
@@ -58,6 +58,7 @@ using you = you_rows<>;
 template <int Rows = 5, newton_schulz_form Form = cheapest_form>
 struct cans_rows : newton_schulz<detail::cans_rows<Rows, 0>, Form> {
   template <element P>
+    requires newton_schulz_form<Form, P>
   static void apply(iterate<P>& X) {
     newton_schulz<detail::cans_rows<Rows, real<P> ? 0 : 10>, Form>::apply(X);
   }

@@ -73,10 +73,14 @@ constexpr bool meet_their_concepts() {
     static_assert(never,
                   "sso: a retraction policy needs radius(shape, settings), giving a number, and "
                   "before(W, sigma, step), giving an expression");
-  } else if constexpr (!msign_policy<typename Roles::msign, arithmetic_t<P>>) {
+  } else if constexpr (!msign_policy<typename Roles::msign, double> &&
+                       !msign_policy<typename Roles::msign, float>) {
     static_assert(never, "sso: an msign policy needs apply(X), for an sso::iterate X");
-  } else if constexpr (!msign_policy<typename Roles::msign, P>) {
-    static_assert(never, "sso: this msign has no bfloat16 form: choose msign_precision<float>");
+  } else if constexpr (!msign_policy<typename Roles::msign, P> ||
+                       !msign_policy<typename Roles::msign, arithmetic_t<P>>) {
+    static_assert(never,
+                  "sso: this msign needs a wider msign_precision: LAPACK has no bfloat16, and "
+                  "gram_form is stable for 2 rows in bfloat16 and 3 in float");
   } else if constexpr (!root_policy<typename Roles::root, T, problem_of<Roles>>) {
     static_assert(never, "sso: a root policy needs solve(problem, step), giving a solution");
   } else if constexpr (!projection_policy<projection, T, phi, theta>) {
