@@ -16,9 +16,9 @@ test('fast_math',
 
 test('layers', python, args: files('check_layers.py'), timeout: 120)
 test('docs', python, args: [files('check_docs.py'), build_folder], timeout: 900, priority: 1)
-test('headers_together', python, args: [files('check_headers.py'), build_folder, 'together'],
+test('headers_together', python, args: [files('check_headers_together.py'), build_folder],
   suite: 'portable', timeout: 900)
-test('headers_alone', python, args: [files('check_headers.py'), build_folder, 'alone'],
+test('headers_alone', python, args: [files('check_headers_alone.py'), build_folder],
   timeout: 1800, priority: 2)
 test('ways_in', find_program('ways_in.sh'), env: {'CXX': cxx.cmd_array()[-1]},
   timeout: 1800, priority: 2)

@@ -1,6 +1,7 @@
 project('xsimd', version: '13.2.0')
 
-meson.override_dependency('xsimd',
-  declare_dependency(include_directories: include_directories('include', is_system: true)))
+xsimd_dep = declare_dependency(
+  include_directories: include_directories('include', is_system: true))
+meson.override_dependency('xsimd', xsimd_dep)
 # sso is header-only, so its users need these headers too.
 install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
