@@ -1,1 +1,4 @@
-# Targets of bench/model.
+if onednn_dep.found()
+  model_timer = executable('model_timer', 'model_timer.cpp', dependencies: sso_dep,
+    build_by_default: false)
+endif

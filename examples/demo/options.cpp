@@ -44,6 +44,12 @@ void inherit(CLI::App& app, const fs::path& path) {
     if (saved == checkpoint.metadata().end()) {
       checkpoint.refuse("is not a checkpoint of the demo: it has no entry " + key);
     }
+    if (key == "demo.text") {
+      if (saved->second == "file" && app.count("FILE") == 0) {
+        checkpoint.refuse("was trained on a FILE: name it again");
+      }
+      continue;
+    }
     CLI::Option* const option = app.get_option("--" + key.substr(key.find('.') + 1));
     if (option->count() > 0 && option->as<std::string>() != "auto") continue;
     option->clear();

@@ -8,23 +8,24 @@
 
 namespace demo {
 
-// What decides the course of a run. A checkpoint keeps it, so `--resume` needs no other option.
+// What decides the course of a run. A checkpoint keeps it, so `--resume` needs only the text.
 struct recipe {
+  std::filesystem::path text;
   std::string optimizer = "sso";
   std::string precision = "auto";
-  std::uint64_t steps = 1500;
+  std::uint64_t steps = 2000;
   std::uint64_t seed = 1;
 
   [[nodiscard]] std::map<std::string, std::string> notes() const {
     return {{"demo.optimizer", optimizer},
             {"demo.precision", precision},
             {"demo.steps", std::to_string(steps)},
-            {"demo.seed", std::to_string(seed)}};
+            {"demo.seed", std::to_string(seed)},
+            {"demo.text", text.empty() ? "repository" : "file"}};
   }
 };
 
 struct options : recipe {
-  std::filesystem::path text;
   std::filesystem::path log;
   std::filesystem::path save;
   std::filesystem::path resume;

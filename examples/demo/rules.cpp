@@ -33,7 +33,7 @@ std::string resolve_precision(const std::string& asked) {
 
 sso::any_group<float>& add_hidden_group(sso::model<float>& model, const recipe& chosen) {
   if (chosen.optimizer == "adamw") {
-    return model.add_group("hidden", sso::adamw<float>({.learning_rate = 0.003}));
+    return model.add_group("hidden", sso::adamw<float>({.learning_rate = 0.001}));
   }
 #ifdef SSO_USE_ONEDNN
   if (chosen.precision == "bf16") return add_matrix_rule<sso::bfloat16>(model, chosen.optimizer);

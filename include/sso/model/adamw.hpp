@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <sso/optimizer.hpp>
@@ -66,7 +64,7 @@ class adamw {
   adamw_settings& settings() { return settings_; }
   [[nodiscard]] const adamw_settings& settings() const { return settings_; }
 
-  static std::vector<std::pair<std::string, std::string>> describe() { return {{"rule", "adamw"}}; }
+  static std::vector<policy_name> describe() { return {{"rule", "adamw"}}; }
 
   void validate() const {
     const auto& [rate, beta1, beta2, epsilon, decay] = settings_;
@@ -79,9 +77,7 @@ class adamw {
   }
 
   [[nodiscard]] state_type make_state(index rows, index cols) const {
-    const typename xt::xtensor<T, 2>::shape_type shape{static_cast<std::size_t>(rows),
-                                                       static_cast<std::size_t>(cols)};
-    return {xt::xtensor<T, 2>(shape, T{0}), xt::xtensor<T, 2>(shape, T{0})};
+    return {zeros<T>(rows, cols), zeros<T>(rows, cols)};
   }
 
   template <viewable Weights>
@@ -100,6 +96,7 @@ class adamw {
     require_shape("G", G.shape());
     require_shape("the state", view(state.exp_avg).shape());
     require_shape("the state", view(state.exp_avg_sq).shape());
+    if (overlaps_itself(W)) throw error("W's strides map two positions to one element");
     if (overlap(W, G)) throw error("W and G overlap in memory");
     if (!is_finite(max_abs(W))) throw error("W holds a NaN or an infinity");
     const double largest = max_abs(G);
@@ -117,10 +114,11 @@ class adamw {
     const double root_bias = std::sqrt(1 - std::pow(beta2, t));
     const auto m = view(state.exp_avg);
     const auto v = view(state.exp_avg_sq);
-    assign(m, beta1 * m + ((1 - beta1) * gradient_scale) * G);
-    assign(v, beta2 * v + (1 - beta2) * square(gradient_scale * G));
+    const auto clipped = gradient_scale * G;
+    assign(m, beta1 * m + (1 - beta1) * clipped);
+    assign(v, beta2 * v + (1 - beta2) * square(clipped));
     assign(W, (1 - rate * decay) * W -
-                  (rate / mean_bias) * quotient(m, (1 / root_bias) * sqrt(v) + epsilon));
+                  (rate / mean_bias) * quotient(m, sqrt(v) / root_bias + epsilon));
   }
 
   template <viewable Weights, viewable Gradient>

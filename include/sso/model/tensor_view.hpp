@@ -62,7 +62,8 @@ class tensor_view {
       : tensor_view(std::ranges::data(vector), {std::ranges::ssize(vector)}) {}
 
   template <detail::strided_array Array>
-  tensor_view(Array& array)
+    requires(!detail::owns_data<std::remove_const_t<Array>>)
+  tensor_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : tensor_view(array.data() + array.data_offset(),
                     std::vector<index>(array.shape().begin(), array.shape().end())) {
     const std::vector<index> strides(array.strides().begin(), array.strides().end());

@@ -1,11 +1,12 @@
 // A checkpoint into a model. Everything is read and checked before the model changes.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,7 +41,8 @@ class loader {
     for (const auto& [key, text] : file_.metadata()) header.append(key).append(text);
     model_.peers().require_same(header, "checkpoint");
     model_.replace([&](std::span<staged_matrix<T>> staged) {
-      for (const auto& own : model_.parameters()) stage(own, staged);
+      const auto& all = model_.parameters();
+      kernels::parallel_for(std::ssize(all), [&](index i) { stage(all[i], staged); });
     });
     model_.step_count() = step_count_;
     model_.settings().clip_norm = clip_norm_;
@@ -86,9 +88,9 @@ class loader {
     const std::string name = own.name + '.' + field;
     const auto shape = stored_shape(own.weights.shape());
     if (own.slices.is_whole()) return read(name, shape, target(own.first_matrix)->data());
-    buffer_.resize(std::max<std::size_t>(buffer_.size(), own.weights.size()));
-    read(name, shape, buffer_.data());
-    const tensor_view<const T> whole(buffer_.data(), own.weights.shape());
+    const auto buffer = std::make_unique_for_overwrite<T[]>(own.weights.size());
+    read(name, shape, buffer.get());
+    const tensor_view<const T> whole(buffer.get(), own.weights.shape());
     for (const std::size_t i : owned) {
       assign(view(*target(i)), own.slices.matrix(whole, static_cast<index>(i - own.first_matrix)));
     }
@@ -132,7 +134,6 @@ class loader {
   std::uint64_t step_count_ = 0;
   double clip_norm_ = 0;
   std::vector<setting_map> settings_;  // one for each group
-  std::vector<T> buffer_;
 };
 
 }  // namespace checkpoint

@@ -43,8 +43,7 @@ class header_parser {
   }
 
   bool key(std::string& text) {
-    if (depth_ == 1) name_ = std::move(text);
-    if (depth_ == 2) field_ = std::move(text);
+    if (depth_ <= 2) (depth_ == 1 ? name_ : field_) = std::move(text);
     return true;
   }
 
