@@ -5,13 +5,14 @@ that weight and that momentum in place, and leaves the gradient as it is.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from pytorch_optimizer import SpectralSphere
 from torch import Tensor
 
 Step = Callable[[Tensor], None]
+Rows = Sequence[tuple[float, float, float]]
 
 LEARNING_RATE = 0.02
 POLAR_EXPRESS = (
@@ -26,12 +27,12 @@ POLAR_EXPRESS = (
 )
 
 
-def msign(z: Tensor) -> Tensor:
-    """Eight Polar Express rows in bfloat16, on the wide orientation."""
+def msign(z: Tensor, dtype: torch.dtype = torch.bfloat16, rows: Rows = POLAR_EXPRESS) -> Tensor:
+    """Newton-Schulz on the wide orientation; by default, as the paper does it."""
     tall = z.shape[0] > z.shape[1]
-    x = (z / z.norm()).bfloat16()
+    x = (z / z.norm()).to(dtype)
     x = x.T if tall else x
-    for a, b, c in POLAR_EXPRESS:
+    for a, b, c in rows:
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return (x.T if tall else x).float()
@@ -46,7 +47,10 @@ class PaperRecipe:
     BISECTIONS = 20
     TOLERANCE = 2e-4
 
-    def __init__(self, weight: Tensor, momentum: Tensor) -> None:
+    def __init__(
+        self, weight: Tensor, momentum: Tensor, dtype: torch.dtype = torch.bfloat16
+    ) -> None:
+        self.dtype = dtype
         self.weight = weight
         self.momentum = momentum
         self.v = torch.randn(weight.shape[1], generator=torch.Generator().manual_seed(0))
@@ -57,9 +61,9 @@ class PaperRecipe:
         self.momentum.lerp_(gradient, 1 - self.BETA)
         direction = gradient.lerp(self.momentum, self.BETA)
         direction /= direction.norm()
-        sigma, u = self.update_triplet()
-        phi = self.tangent_direction(direction, u)
-        self.weight.mul_(self.radius / sigma).sub_(phi, alpha=LEARNING_RATE * self.radius)
+        self.sigma, self.u = self.update_triplet()
+        phi = self.tangent_direction(direction, self.u)
+        self.weight.mul_(self.radius / self.sigma).sub_(phi, alpha=LEARNING_RATE * self.radius)
 
     def update_triplet(self) -> tuple[float, Tensor]:
         transposed = self.weight.T
@@ -73,7 +77,7 @@ class PaperRecipe:
     def tangent_direction(self, direction: Tensor, u: Tensor) -> Tensor:
         def evaluate(multiplier: float) -> tuple[float, Tensor]:
             self.msign_calls += 1
-            phi = msign(torch.addr(direction, u, self.v, alpha=multiplier))
+            phi = msign(torch.addr(direction, u, self.v, alpha=multiplier), self.dtype)
             return float(u @ phi @ self.v), phi
 
         self.msign_calls = 0

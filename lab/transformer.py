@@ -58,7 +58,7 @@ class Transformer(nn.Module):
             self.head.weight.normal_(std=0.02)
             for weight in self.hidden_matrices():
                 weight.normal_()
-                weight *= self.radius(weight) / torch.linalg.matrix_norm(weight, 2)
+                weight.mul_(self.radius(weight) / torch.linalg.matrix_norm(weight, 2))
 
     def radius(self, weight: Tensor) -> float:
         return self.radius_scale * (weight.shape[0] / weight.shape[1]) ** 0.5
