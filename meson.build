@@ -2,8 +2,7 @@ project('sso', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false',
-    'libdir=lib'],
+  default_options: ['warning_level=2', 'optimization=2', 'debug=false', 'libdir=lib'],
 )
 
 cxx = meson.get_compiler('cpp')
@@ -41,9 +40,14 @@ onednn_dep = cxx.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.hpp',
   required: get_option('onednn'))
 sso_defines = onednn_dep.found() ? ['-DSSO_USE_ONEDNN'] : []
 
+# Raise a parent project's language standard to C++20, and leave a newer one alone.
+new_enough = get_option('cpp_std').split('++')[-1].startswith('2')
+standard = new_enough ? [] : ['-std=c++20']
+add_project_arguments(standard, language: 'cpp')
+
 sso_dep = declare_dependency(
   include_directories: 'include',
-  compile_args: sso_defines,
+  compile_args: standard + sso_defines,
   dependencies: [header_deps, blas_deps, openmp_dep, onednn_dep, dependency('threads')],
 )
 meson.override_dependency('sso', sso_dep)

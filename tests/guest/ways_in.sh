@@ -66,21 +66,6 @@ plain() {
   check "$1, plain -I" "./$1-plain" "$2"
 }
 
-export OMP_NUM_THREADS=2
-full='threads 2, oneDNN [0-9]'
-bare='threads 1, oneDNN [a-z]'
-
-program=first_example installed unpacked "$full"
-program=fit installed clone "$bare" -Donednn=disabled -Dopenmp=disabled -Dblas=blas
-
-subproject archive "$full" <<WRAP
-[wrap-file]
-directory = $(basename "$archive" .tar.gz)
-source_url = file://$archive
-source_filename = $(basename "$archive")
-source_hash = $(sha256sum "$archive" | cut -d' ' -f1)
-WRAP
-
 # Tests have no network, so the wraps get the installed headers in place of their downloads.
 for name in xtl xtensor xsimd; do
   mkdir -p "stand-in/$name/include"
@@ -91,7 +76,25 @@ for name in xtl xtensor xsimd; do
     -e "s|^source_hash.*|source_hash = $(sha256sum "$name.tar" | cut -d' ' -f1)|" "clone/subprojects/$name.wrap"
 done
 git -C clone -c user.name=test -c user.email=test@example.invalid commit -qam 'local wraps'
-subproject git "$bare" -Dsso:onednn=disabled -Dsso:openmp=disabled --force-fallback-for=xtl,xtensor,xsimd <<WRAP
+
+export OMP_NUM_THREADS=2
+full='threads 2, oneDNN [0-9]'
+bare='threads 1, oneDNN none'
+wraps=--force-fallback-for=xtl,xtensor,xsimd
+
+program=first_example installed unpacked "$full"
+program=fit installed clone "$bare" -Donednn=disabled -Dopenmp=disabled -Dblas=blas "$wraps"
+[[ -d clone-moved/include/xtensor ]] || fail "the headers from the wraps were not installed"
+
+subproject archive "$full" <<WRAP
+[wrap-file]
+directory = $(basename "$archive" .tar.gz)
+source_url = file://$archive
+source_filename = $(basename "$archive")
+source_hash = $(sha256sum "$archive" | cut -d' ' -f1)
+WRAP
+
+subproject git "$bare" -Dsso:onednn=disabled -Dsso:openmp=disabled "$wraps" <<WRAP
 [wrap-git]
 url = file://$work/clone
 revision = $(git -C clone rev-parse HEAD)
