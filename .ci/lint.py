@@ -40,7 +40,7 @@ def preprocessor_flags() -> dict[Path, list[str]]:
         for word in shlex.split(entry["command"]):
             if word.startswith("-I"):
                 kept.append(f"-I{BUILD / word[2:]}")
-            elif word.startswith(("-D", "-isystem", "-fopenmp", "-march")):
+            elif word.startswith(("-D", "-isystem", "-fopenmp", "-ffast-math", "-march")):
                 kept.append(word)
         flags[(BUILD / entry["file"]).resolve()] = kept
     return flags
