@@ -20,6 +20,8 @@ namespace detail {
 using published_precision =
     msign_precision<std::conditional_t<kernels::with_onednn, bfloat16, float>>;
 
+using published_msign = polar_express<8, std::milli, plain_form>;
+
 struct muon_momentum : nesterov {
   using settings = momentum_settings<95>;
 };
@@ -28,10 +30,11 @@ struct muon_momentum : nesterov {
 
 /// The recipe of Xie et al., arXiv 2601.08393.
 template <class T, class... Policies>
-using paper = optimizer<T,
-                        defaults<nesterov, power_iteration<100>, bisection<20>, polar_express<8>,
-                                 detail::published_precision, no_projection>,
-                        Policies...>;
+using paper =
+    optimizer<T,
+              defaults<nesterov, power_iteration<100>, bisection<20>, detail::published_msign,
+                       detail::published_precision, no_projection>,
+              Policies...>;
 
 /// The recipe with lambda = 0: Muon's direction, on the sphere.
 template <class T, class... Policies>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <locale>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -11,4 +13,16 @@ class error : public std::runtime_error {
   explicit error(const std::string& cause) : std::runtime_error("sso: " + cause) {}
 };
 
+namespace detail {
+
+/// Throws an error made of these parts. It is out of line, which keeps callers small.
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(Parts... parts) {
+  std::ostringstream cause;
+  cause.imbue(std::locale::classic());
+  (cause << ... << parts);
+  throw error(cause.str());
+}
+
+}  // namespace detail
 }  // namespace sso

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <ostream>
 #include <string>
 #include <type_traits>
 
@@ -13,6 +14,9 @@ struct extents {
   index cols = 0;
 
   friend bool operator==(const extents&, const extents&) = default;
+  friend std::ostream& operator<<(std::ostream& text, extents shape) {
+    return text << shape.rows << 'x' << shape.cols;
+  }
 };
 
 inline std::string to_string(extents shape) {

@@ -11,6 +11,16 @@
 namespace sso {
 namespace detail {
 
+/// A view without its type.
+struct region {
+  index address;
+  index element_size;
+  index rows;
+  index cols;
+  index row_stride;
+  index col_stride;
+};
+
 /// A view's memory as ascending lines of ascending runs, in bytes.
 struct footprint {
   struct axis {
@@ -23,10 +33,9 @@ struct footprint {
   axis inner;
   axis outer;
 
-  template <class T>
-  explicit footprint(const matrix_view<T>& matrix)
-      : first(reinterpret_cast<std::intptr_t>(matrix.data)),
-        run(sizeof(T)),
+  explicit footprint(const region& matrix)
+      : first(matrix.address),
+        run(matrix.element_size),
         inner(ascending(matrix.cols, matrix.col_stride)),
         outer(ascending(matrix.rows, matrix.row_stride)) {
     if (inner.stride > outer.stride) std::swap(inner, outer);
@@ -64,20 +73,11 @@ struct footprint {
   }
 };
 
-}  // namespace detail
-
-/// Whether the address ranges of two views meet. This is cheap, and true of interleaved views.
-template <class A, class B>
-bool may_overlap(const matrix_view<A>& a, const matrix_view<B>& b) {
-  return a.size() > 0 && b.size() > 0 && detail::footprint(a).spans_meet(detail::footprint(b));
-}
-
-/// Whether two views share an element.
-template <class A, class B>
-bool overlap(const matrix_view<A>& a, const matrix_view<B>& b) {
-  if (!may_overlap(a, b)) return false;
-  const detail::footprint one(a);
-  const detail::footprint other(b);
+[[gnu::noinline]] inline bool overlap(const region& a, const region& b) {
+  if (a.rows * a.cols == 0 || b.rows * b.cols == 0) return false;
+  const footprint one(a);
+  const footprint other(b);
+  if (!one.spans_meet(other)) return false;
   for (index line = 0; line < one.outer.count; ++line) {
     for (index run = 0; run < one.inner.count; ++run) {
       const index begin = one.first + line * one.outer.stride + run * one.inner.stride;
@@ -85,6 +85,24 @@ bool overlap(const matrix_view<A>& a, const matrix_view<B>& b) {
     }
   }
   return false;
+}
+
+template <class T>
+region region_of(const matrix_view<T>& matrix) {
+  return {reinterpret_cast<std::intptr_t>(matrix.data),
+          sizeof(T),
+          matrix.rows,
+          matrix.cols,
+          matrix.row_stride,
+          matrix.col_stride};
+}
+
+}  // namespace detail
+
+/// Whether two views share an element. Interleaved views do not.
+template <class A, class B>
+bool overlap(const matrix_view<A>& a, const matrix_view<B>& b) {
+  return detail::overlap(detail::region_of(a), detail::region_of(b));
 }
 
 /// Whether two positions of one view are the same element, as in a broadcast.

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <sstream>
 #include <string>
 #include <type_traits>
 #include <typeinfo>
@@ -129,9 +128,7 @@ struct context {
 /// For a policy's `settings::validate`: throws unless `value` is finite and `in_range`.
 inline void require_setting(const char* name, double value, bool in_range, const char* range) {
   if (!is_finite(value) || !in_range) {
-    std::ostringstream cause;
-    cause << "the setting " << name << " must be " << range << ", but is " << value;
-    throw error(cause.str());
+    detail::refuse("the setting ", name, " must be ", range, ", but is ", value);
   }
 }
 

@@ -32,8 +32,8 @@ struct owning_view : matrix_view<T> {
 
 template <class T>
 matrix_view<T> view(T* data, index rows, index cols, strides step) {
-  if (rows < 0 || cols < 0) throw error("a view cannot be " + to_string(extents{rows, cols}));
-  if (data == nullptr && rows > 0 && cols > 0) throw error("a view's pointer is null");
+  if (rows < 0 || cols < 0) detail::refuse("a view cannot be ", extents{rows, cols});
+  if (data == nullptr && rows > 0 && cols > 0) detail::refuse("a view's pointer is null");
   return {data, rows, cols, step.row, step.column};
 }
 
@@ -80,7 +80,7 @@ template <strided_xtensor X>
 auto borrow(X& x) {
   const auto axes = x.dimension();
   if (axes != 1 && axes != 2) {
-    throw error("a matrix has two axes, but this tensor has " + std::to_string(axes));
+    detail::refuse("a matrix has two axes, but this tensor has ", axes);
   }
   const auto last = axes - 1;
   return view(x.data() + x.data_offset(), static_cast<index>(x.shape()[0]),

@@ -40,7 +40,7 @@ class workspace {
   };
   using block = std::unique_ptr<std::byte, deleter>;
 
-  std::byte* take(std::size_t bytes) {
+  [[gnu::noinline]] std::byte* take(std::size_t bytes) {
     const std::size_t start = used_;
     const std::size_t end = start + (bytes + alignment - 1) / alignment * alignment;
     if (end > capacity_) {
@@ -52,7 +52,7 @@ class workspace {
     return end > capacity_ ? overflow_.back().get() : stack_.get() + start;
   }
 
-  void unwind(std::size_t used, std::size_t overflow) noexcept {
+  [[gnu::noinline]] void unwind(std::size_t used, std::size_t overflow) noexcept {
     used_ = used;
     while (overflow_.size() > overflow) overflow_.pop_back();
     if (--depth_ > 0 || peak_ <= capacity_) return;
@@ -74,7 +74,7 @@ class workspace {
 /// only from the innermost one.
 class scratch {
  public:
-  scratch() { ++memory_->depth_; }
+  [[gnu::noinline]] scratch() { ++memory_->depth_; }
   ~scratch() { memory_->unwind(used_, overflow_); }
   scratch(const scratch&) = delete;
   scratch(scratch&&) = delete;
@@ -89,7 +89,7 @@ class scratch {
 
   /// Row-major. Long rows start on cache lines, at a stride that spreads them over the cache sets.
   template <class T>
-  matrix_view<T> matrix(index rows, index cols) {
+  [[gnu::noinline]] matrix_view<T> matrix(index rows, index cols) {
     constexpr index line = workspace::alignment / sizeof(T);
     index stride = cols < 2 * line ? cols : (cols + line - 1) / line * line;
     if (stride > 0 && stride % (16 * line) == 0) stride += line;

@@ -67,15 +67,20 @@ void evaluate(matrix_view<T> target, const E& formula) {
   }
 }
 
+template <element T>
+[[gnu::noinline]] void check_target(const matrix_view<T>& target, extents shape) {
+  require_shapes(target.shape() == shape, "an assignment", target.shape(), shape);
+  if (overlaps_itself(target))
+    detail::refuse("the target's strides map two positions to one element");
+}
+
 }  // namespace expr
 
 /// target = formula. The target may appear in the formula. It is never resized.
 template <viewable Target, expression E>
 void assign(Target&& target, const E& formula) {
   const auto matrix = view(std::forward<Target>(target));
-  expr::require_shapes(matrix.shape() == formula.shape(), "an assignment", matrix.shape(),
-                       formula.shape());
-  if (overlaps_itself(matrix)) throw error("the target's strides map two positions to one element");
+  expr::check_target(matrix, formula.shape());
   expr::evaluate<typename decltype(matrix)::value_type>(matrix, formula);
 }
 

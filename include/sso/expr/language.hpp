@@ -19,7 +19,7 @@ namespace expr {
 
 inline void require_shapes(bool fit, const char* operation, extents a, extents b) {
   if (fit) return;
-  throw error("the shapes " + to_string(a) + " and " + to_string(b) + " do not fit " + operation);
+  detail::refuse("the shapes ", a, " and ", b, " do not fit ", operation);
 }
 
 template <class Operation, expression L, expression R>
@@ -38,7 +38,7 @@ auto column(V&& vector) {
     }
   }();
   if (result.shape().cols != 1) {
-    throw error("a vector is one column, but this is " + to_string(result.shape()));
+    detail::refuse("a vector is one column, but this is ", result.shape());
   }
   return result;
 }
@@ -46,8 +46,12 @@ auto column(V&& vector) {
 }  // namespace expr
 
 template <expression E>
-expr::scaled<E> operator*(double factor, const E& a) {
-  return {{}, factor, a};
+auto operator*(double factor, const E& a) {
+  if constexpr (expr::is_scaled<E>) {
+    return E{{}, factor * a.factor, a.operand};
+  } else {
+    return expr::scaled<E>{{}, factor, a};
+  }
 }
 template <expression E>
 auto operator*(const E& a, double factor) {
@@ -67,11 +71,7 @@ auto operator+(const L& a, const R& b) {
 }
 template <expression L, expression R>
 auto operator-(const L& a, const R& b) {
-  if constexpr (expr::is_scaled<R>) {
-    return a + -b.factor * b.operand;
-  } else {
-    return a + -b;
-  }
+  return a + -b;
 }
 template <expression E>
 auto operator+(const E& a, double shift) {
@@ -85,6 +85,10 @@ auto hadamard(const L& a, const R& b) {
 template <expression L, expression R>
 auto quotient(const L& a, const R& b) {
   return expr::combine<expr::divide>(a, b, "an element-wise quotient");
+}
+template <expression E>
+auto operator/(double numerator, const E& a) {
+  return quotient(expr::constant{{}, numerator, a.shape()}, a);
 }
 template <expression E>
 expr::unary<expr::take_square, E> square(const E& a) {
@@ -140,7 +144,7 @@ expr::gram<E> gram(const E& X) {
 template <expression E>
 expr::known_symmetric<E> symmetric(const E& a) {
   if (a.shape().rows != a.shape().cols) {
-    throw error("a symmetric matrix is square, but this is " + to_string(a.shape()));
+    detail::refuse("a symmetric matrix is square, but this is ", a.shape());
   }
   return {{}, a};
 }

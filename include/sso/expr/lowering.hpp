@@ -15,6 +15,9 @@ namespace sso::expr {
 template <element T, expression E>
 void evaluate(matrix_view<T> target, const E& formula);
 
+template <class E, class T>
+concept stores = is_view<E> && std::same_as<typename E::value_type, T>;
+
 /// +1 for each view of the formula that runs down its columns, -1 for each that runs across.
 template <expression E>
 int leaning(const E& e) {
@@ -58,11 +61,11 @@ class lowering {
   /// Row-major, for a kernel that reads an element before it writes the same one of the target.
   template <element T, expression E>
   matrix_view<const T> rows(const E& e, bool flip) {
-    if constexpr (is_view<E> && std::same_as<typename E::value_type, T>) {
-      const auto matrix = flip ? e.as_const().transposed() : e.as_const();
-      if (matrix.is_row_major() && (is_target(matrix) || !overlap(matrix, target_))) return matrix;
+    if constexpr (stores<E, T>) {
+      return stored_rows<T>(e, flip);
+    } else {
+      return temporary<T>(e, flip);
     }
-    return temporary<T>(e, flip);
   }
 
   /// Row- or column-major and apart from the target. Scalings move to `alpha`.
@@ -71,10 +74,9 @@ class lowering {
     if constexpr (is_scaled<E>) {
       alpha *= e.factor;
       return factor<T>(e.operand, alpha);
+    } else if constexpr (stores<E, T>) {
+      return stored_factor<T>(e);
     } else {
-      if constexpr (is_view<E> && std::same_as<typename E::value_type, T>) {
-        if ((e.is_row_major() || e.is_column_major()) && !overlap(e, target_)) return e.as_const();
-      }
       return temporary<T>(e, false);
     }
   }
@@ -141,12 +143,34 @@ class lowering {
     return false;
   }
 
+  // The three cases for views are out of line: every formula shares them.
+  template <element T>
+  [[gnu::noinline]] matrix_view<const T> stored_rows(matrix_view<const T> given, bool flip) {
+    const auto matrix = flip ? given.transposed() : given;
+    const bool in_place = matrix.is_row_major() && (is_target(matrix) || !overlap(matrix, target_));
+    return in_place ? matrix : temporary<T>(given, flip);
+  }
+
+  template <element T>
+  [[gnu::noinline]] matrix_view<const T> stored_factor(matrix_view<const T> matrix) {
+    const bool in_place =
+        (matrix.is_row_major() || matrix.is_column_major()) && !overlap(matrix, target_);
+    return in_place ? matrix : temporary<T>(matrix, false);
+  }
+
+  template <real C>
+  [[gnu::noinline]] const C* stored_column(matrix_view<const C> column) {
+    const bool in_place = column.is_column_major() && !overlap(column, target_);
+    return in_place ? column.data : temporary<C>(column, true).data;
+  }
+
   template <real C, expression V>
   const C* contiguous(const V& column) {
-    if constexpr (is_view<V> && std::same_as<typename V::value_type, C>) {
-      if (column.is_column_major() && !overlap(column, target_)) return column.data;
+    if constexpr (stores<V, C>) {
+      return stored_column<C>(column);
+    } else {
+      return temporary<C>(column, true).data;
     }
-    return temporary<C>(column, true).data;
   }
 
   matrix_view<Target> target_;

@@ -52,7 +52,7 @@ void copy_transposed(matrix_view<To> target, matrix_view<const From> source) {
 
 /// target = source, for any strides and element types. The two must not overlap.
 template <element To, element From>
-void copy(matrix_view<To> target, matrix_view<const From> source) {
+[[gnu::noinline]] void copy(matrix_view<To> target, matrix_view<const From> source) {
   if (target.runs_down()) {
     target = target.transposed();
     source = source.transposed();

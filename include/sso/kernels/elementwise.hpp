@@ -22,9 +22,9 @@ concept reader_of = requires(const R& reader, index i) {
 };
 
 /// Elements that pay for one more thread in a pass.
-inline constexpr index pass_grain = 16384;
+inline constexpr index pass_grain = 65536;
 
-inline index threads_for_pass(extents shape) {
+[[gnu::noinline]] inline index threads_for_pass(extents shape) {
   return std::min(threads_for(shape.rows * shape.cols, pass_grain), std::max<index>(shape.rows, 1));
 }
 

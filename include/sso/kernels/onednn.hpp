@@ -18,7 +18,7 @@
 namespace sso::kernels::onednn {
 
 inline void check(dnnl_status_t status) {
-  if (status != dnnl_success) throw error("oneDNN failed with status " + std::to_string(status));
+  if (status != dnnl_success) sso::detail::refuse("oneDNN failed with status ", status);
 }
 
 template <auto Destroy>

@@ -63,7 +63,7 @@ class task {
 
 enum class schedule { fixed, first_come };
 
-inline void run(index count, task body, [[maybe_unused]] schedule order) {
+[[gnu::noinline]] inline void run(index count, task body, [[maybe_unused]] schedule order) {
 #ifdef _OPENMP
   if (const auto threads = static_cast<int>(count > 1 ? thread_count() : 1); threads > 1) {
     std::exception_ptr failure;
@@ -110,7 +110,7 @@ struct range {
 };
 
 /// Part `part` of [0, count), cut into `parts` at multiples of `unit`.
-inline range share(index count, index part, index parts, index unit = 1) {
+[[gnu::noinline]] inline range share(index count, index part, index parts, index unit = 1) {
   const index units = (count + unit - 1) / unit;
   return {std::min(count, units * part / parts * unit),
           std::min(count, units * (part + 1) / parts * unit)};

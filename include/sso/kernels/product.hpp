@@ -122,7 +122,7 @@ void multiply_tile(matrix_view<Out> y, const product<T>& p, const addend<Out>& p
 /// start at the diagonal. A panel is what oneDNN packs, so the cuts add no packing.
 template <element Out, element T>
 void multiply_by_tiles(matrix_view<Out> y, const product<T>& p, const addend<Out>& plus) {
-  constexpr index multiplications_a_thread = index{1} << 18;
+  constexpr index multiplications_a_thread = index{1} << 21;
   constexpr index height = 1024;
   const index threads = threads_for(y.size() * p.a.cols, multiplications_a_thread);
   const index panels = p.symmetric ? std::max<index>(12, 2 * threads) : 2 * threads;

@@ -138,8 +138,9 @@ template <real T>
 [[gnu::always_inline]] inline batch<T> sum_of_each_row(batch_square<T>& rows) {
   constexpr std::size_t side = batch<T>::size;
   constexpr auto all = std::make_index_sequence<side>{};
+  constexpr int rounds = std::countr_zero(side);
 #pragma GCC unroll 4
-  for (int round = 1; round <= std::countr_zero(side); ++round) {
+  for (int round = 1; round <= rounds; ++round) {
     const std::size_t half = side >> round;
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < half; ++i) {
@@ -154,8 +155,9 @@ template <real T>
 [[gnu::always_inline]] inline void transpose(batch_square<T>& rows) {
   constexpr std::size_t half = batch<T>::size / 2;
   constexpr auto all = std::make_index_sequence<2 * half>{};
+  constexpr int rounds = std::countr_zero(2 * half);
 #pragma GCC unroll 4
-  for (int round = 0; round < std::countr_zero(2 * half); ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const batch_square<T> old = rows;
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < half; ++i) {

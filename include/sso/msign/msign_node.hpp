@@ -21,7 +21,7 @@ struct polar_factor : node {
     const auto Z = memory.matrix<value_type>(wide.rows, wide.cols);
     evaluate(tall ? Z.transposed() : Z, operand);
     const double largest = max_abs(Z);
-    if (!is_finite(largest)) throw error("msign's argument holds a NaN or an infinity");
+    if (!is_finite(largest)) detail::refuse("msign's argument holds a NaN or an infinity");
     iterate<P> X(evaluated<P>(leveller<value_type>(largest) * Z, memory),
                  memory.matrix<P>(Z.rows, Z.cols), memory.matrix<P>(Z.rows, Z.rows));
     if (largest > 0) {

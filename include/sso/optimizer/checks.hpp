@@ -12,9 +12,9 @@ namespace sso::detail {
 
 inline void check_shape(extents shape) {
   constexpr index longest_side = index{1} << 30;  // BLAS counts in int.
-  if (shape.rows < 1 || shape.cols < 1) throw error("W is empty: its shape is " + to_string(shape));
+  if (shape.rows < 1 || shape.cols < 1) refuse("W is empty: its shape is ", shape);
   if (shape.rows > longest_side || shape.cols > longest_side) {
-    throw error("a side of W is longer than 2^30: its shape is " + to_string(shape));
+    refuse("a side of W is longer than 2^30: its shape is ", shape);
   }
 }
 
@@ -22,9 +22,9 @@ inline void check_shape(extents shape) {
 template <real T>
 double check_values(matrix_view<const T> matrix, const char* name, double headroom = 0x1p-20) {
   const double largest = max_abs(matrix);
-  if (!is_finite(largest)) throw error(std::string(name) + " holds a NaN or an infinity");
+  if (!is_finite(largest)) refuse(name, " holds a NaN or an infinity");
   if (largest > std::numeric_limits<T>::max() * headroom) {
-    throw error(std::string(name) + " holds a value too close to the largest of its type");
+    refuse(name, " holds a value too close to the largest of its type");
   }
   return largest;
 }
@@ -32,9 +32,9 @@ double check_values(matrix_view<const T> matrix, const char* name, double headro
 template <real T>
 void check_weight(matrix_view<const T> W, bool on_sphere) {
   check_shape(W.shape());
-  if (overlaps_itself(W)) throw error("W's strides map two positions to one element");
+  if (overlaps_itself(W)) refuse("W's strides map two positions to one element");
   if (check_values(W, "W") == 0 && on_sphere) {
-    throw error(
+    refuse(
         "W is all zero, so there is no direction to put on the sphere: use sso::muon or "
         "AdamW for this matrix");
   }
@@ -46,13 +46,11 @@ void check_state(matrix_view<const T> W, const State& state) {
   const auto u = view(state.u);
   const auto v = view(state.v);
   if (M.shape() != W.shape() || u.rows != W.rows || v.rows != W.cols) {
-    throw error("the state was made for the shape " + to_string(M.shape()) + ", with vectors of " +
-                std::to_string(u.rows) + " and " + std::to_string(v.rows) + ", but W is " +
-                to_string(W.shape()));
+    refuse("the state was made for the shape ", M.shape(), ", with vectors of ", u.rows, " and ",
+           v.rows, ", but W is ", W.shape());
   }
-  if (overlap(W, M)) throw error("W overlaps the state's momentum");
-  if (!is_finite(state.radius) || state.radius <= 0)
-    throw error("the state's radius is not positive");
+  if (overlap(W, M)) refuse("W overlaps the state's momentum");
+  if (!is_finite(state.radius) || state.radius <= 0) refuse("the state's radius is not positive");
   check_values(M, "the state's momentum", 0.25);
   check_values(u, "the state's u");
   check_values(v, "the state's v");
@@ -61,11 +59,10 @@ void check_state(matrix_view<const T> W, const State& state) {
 template <real T>
 void check_gradient(matrix_view<const T> W, matrix_view<const T> G, matrix_view<const T> M) {
   if (G.shape() != W.shape()) {
-    throw error("the shapes differ: W is " + to_string(W.shape()) + " and G is " +
-                to_string(G.shape()));
+    refuse("the shapes differ: W is ", W.shape(), " and G is ", G.shape());
   }
-  if (overlap(W, G)) throw error("W and G overlap in memory");
-  if (overlap(M, G)) throw error("G overlaps the state's momentum");
+  if (overlap(W, G)) refuse("W and G overlap in memory");
+  if (overlap(M, G)) refuse("G overlaps the state's momentum");
   check_values(G, "the gradient G");
 }
 

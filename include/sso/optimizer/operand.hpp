@@ -30,8 +30,7 @@ auto with_matrix(X& argument, const char* name, const F& f) {
   using T = std::remove_const_t<Element>;
   if constexpr (requires { argument.dimension(); }) {
     if (argument.dimension() != 2) {
-      throw error(std::string(name) + " must have two axes, but has " +
-                  std::to_string(argument.dimension()));
+      refuse(name, " must have two axes, but has ", argument.dimension());
     }
   }
   if constexpr (indexed_xtensor<X>) {

@@ -18,8 +18,15 @@ struct lanczos_plan {
   index most_steps;
   index fewest_steps;
   double tolerance;
-  double noise;
 };
+
+/// A small residual proves that the value is a singular value, not that it is the largest: at 2e-4,
+/// one training step in 400 stops on the second. A hidden value 1e-3 above it shows in the
+/// residual, and gains a factor exp(2 sqrt(2e-3)) a step, so early stops need a smaller residual
+/// than late ones.
+inline double hides_nothing(index steps) {
+  return 2e-8 * std::exp(0.09 * static_cast<double>(steps));
+}
 
 template <real T>
 top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
@@ -40,7 +47,7 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
   const auto ritz = memory.vector<double>(steps);
   const auto pivots = memory.vector<double>(steps);
 
-  perturb(W.right, plan.noise, seed);
+  perturb(W.right, 1, seed);
   std::copy_n(W.right.data, dimension, basis.rows(0, 1).data);
   basis.extend(0);
   index k = 0;
@@ -56,7 +63,7 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
     ++k;
     if (off[k - 1] == 0 || k == steps || (k >= plan.fewest_steps && k % 4 == 0)) {
       const double top = kernels::top_eigenpair(diagonal, off, ritz.first(k), pivots);
-      converged = off[k - 1] * ritz[k - 1] <= plan.tolerance * top;
+      converged = off[k - 1] * ritz[k - 1] <= std::min(plan.tolerance, hides_nothing(k)) * top;
     }
   }
 
@@ -88,7 +95,7 @@ struct lanczos {
   template <real T>
   static top_value find(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v,
                         const auto& step) {
-    return detail::lanczos<T>({W, u, v}, {most_steps, FewestSteps, step.settings.tolerance, 0.1},
+    return detail::lanczos<T>({W, u, v}, {most_steps, FewestSteps, step.settings.tolerance},
                               step.step);
   }
 

@@ -16,7 +16,7 @@ struct thorough_lanczos {
   template <real T>
   static top_value find(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v,
                         const auto& /*step*/) {
-    return detail::lanczos<T>({W, u, v}, {600, 64, std::same_as<T, float> ? 1e-6 : 1e-11, 1}, 0);
+    return detail::lanczos<T>({W, u, v}, {600, 64, std::same_as<T, float> ? 1e-6 : 1e-11}, 0);
   }
 };
 
@@ -33,7 +33,7 @@ template <class Triplet = thorough_lanczos, viewable Matrix>
 auto top_triplet(Matrix&& matrix, const settings_of<Triplet>& settings = {}) {
   const auto W = view(std::forward<Matrix>(matrix));
   using T = typename decltype(W)::value_type;
-  if (!is_finite(max_abs(W))) throw error("the matrix holds a NaN or an infinity");
+  if (!is_finite(max_abs(W))) detail::refuse("the matrix holds a NaN or an infinity");
   singular_triplet<T> result{.u = zeros<T>(W.rows), .v = zeros<T>(W.cols)};
   state_of<Triplet, T> state{};
   scratch memory;

@@ -1,0 +1,116 @@
+// Seeded property tests of the default step against the limits of docs/numerics.md.
+#include <cmath>
+#include <random>
+
+#include "step/checks.hpp"
+
+using oracle::matrix;
+
+namespace {
+
+double uniform(std::mt19937& random) { return std::uniform_real_distribution<>()(random); }
+
+/// Flat, decaying, of low rank, spiked, or held by a few rows and columns.
+matrix awkward(std::size_t rows, std::size_t cols, std::mt19937& random) {
+  const double a = uniform(random);
+  const double b = uniform(random);
+  const auto kind = random() % 6;
+  const auto spectrum = [&](double k) {
+    if (kind == 0) return 1 - 1e-2 * a * k / static_cast<double>(rows);
+    if (kind == 1) return std::pow(k + 1, -2 * a);
+    if (kind == 2) return std::pow(0.3 + 0.7 * a, k);
+    if (kind == 3) return k < 8 * a ? 1 + b * k : 0.0;
+    return k == 0 ? 1 : std::pow(1e-3, b) * std::pow(k, -a);
+  };
+  matrix result = kind == 5 ? oracle::gaussian(rows, cols, random)
+                            : oracle::with_spectrum(rows, cols, spectrum, random);
+  if (random() % 3 == 0) {
+    const double power = std::pow(100, uniform(random));
+    const matrix weights = xt::random::rand<double>({rows + cols, std::size_t{1}}, 0, 1, random);
+    const matrix sizes = xt::pow(weights, power) + 1e-4;
+    if (random() % 2 == 0) result *= xt::view(sizes, xt::range(0, rows));
+    if (random() % 2 == 0) result *= xt::transpose(xt::view(sizes, xt::range(rows, rows + cols)));
+  }
+  return std::pow(10, 20 * uniform(random) - 10) * result;
+}
+
+int trials(int usual) {
+  const char* factor = std::getenv("SSO_TEST_EFFORT");
+  return usual * (factor != nullptr ? std::stoi(factor) : 1);
+}
+
+}  // namespace
+
+TEMPLATE_LIST_TEST_CASE("any shape, layout, rank and scale", "", default_steps) {
+  using T = typename TestType::value_type;
+  const TestType opt({.learning_rate = 0.1});
+  for (int seed = 0; seed < trials(150); ++seed) {
+    std::mt19937 random(seed);
+    const auto side = [&] { return static_cast<std::size_t>(2 * std::pow(70, uniform(random))); };
+    const std::size_t rows = side();
+    const std::size_t cols = side();
+    CAPTURE(seed, rows, cols);
+    const auto run = [&](auto W) {
+      auto state = opt.init(W);
+      for (int step = 0; step < 2; ++step) {
+        check_limits(
+            oracle::observe(opt, W, tensor_for<TestType>(awkward(rows, cols, random)), state));
+      }
+    };
+    const matrix start = awkward(rows, cols, random);
+    if (seed % 2 == 0) run(tensor_for<TestType>(start));
+    if (seed % 2 == 1) run(xt::xtensor<T, 2, xt::layout_type::column_major>(start));
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("the Gram form is stable on ill-conditioned momenta", "", default_steps) {
+  for (int seed = 0; seed < trials(60); ++seed) {
+    std::mt19937 random(seed);
+    const std::size_t rows = 48 + random() % 120;
+    CAPTURE(seed, rows);
+    const matrix W = oracle::gaussian(rows, 2 * rows, random);
+    check_limits(first_step<TestType>(W, awkward(rows, 2 * rows, random)));
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a training run meets the limits with about one msign a step", "",
+                        default_steps) {
+  const auto shape = GENERATE(sso::extents{64, 64}, sso::extents{160, 56});
+  constexpr int steps = 200;
+  std::mt19937 random(1);
+  const TestType opt({});
+  const matrix teacher = oracle::gaussian(shape.rows, shape.cols, random) / 16;
+  const matrix mixing = oracle::with_spectrum(
+      shape.cols, shape.cols, [](double k) { return 3 / std::sqrt(k + 1); }, random);
+  tensor_for<TestType> W = oracle::gaussian(shape.rows, shape.cols, random);
+  auto state = opt.init(W);
+  int msign_calls = 0;
+  for (int step = 0; step < steps; ++step) {
+    CAPTURE(shape, step);
+    // Half the squared error of tanh(W x) against the teacher's output.
+    const matrix x = oracle::product(mixing, oracle::gaussian(shape.cols, 64, random));
+    const matrix y = xt::tanh(oracle::product(W, x));
+    const matrix error = (y - xt::tanh(oracle::product(teacher, x))) * (1 - y * y);
+    const auto seen = oracle::observe(
+        opt, W, tensor_for<TestType>(oracle::product(error, xt::transpose(x))), state);
+    msign_calls += seen.report.msign_calls;
+    check_limits(seen);
+    if (step % 25 > 0) continue;
+    const matrix M = oracle::unit(seen.direction);
+    CHECK(oracle::inner(M, seen.phi) >= 0.98 * oracle::steepest_descent(M, seen.theta));
+  }
+  CHECK(msign_calls <= 1.2 * steps);
+}
+
+TEMPLATE_LIST_TEST_CASE("large matrices meet the limits, and give the same bits twice", "",
+                        default_steps) {
+  std::mt19937 random(2);
+  const auto shape = GENERATE(sso::extents{450, 420}, sso::extents{1100, 200});
+  const matrix W = oracle::gaussian(shape.rows, shape.cols, random);
+  const matrix G = oracle::with_spectrum(
+      shape.rows, shape.cols, [](double k) { return 1 / std::sqrt(k + 1); }, random);
+  const auto seen = first_step<TestType>(W, G);
+  check_limits(seen);
+  CHECK(seen.report.msign_calls == 1);
+  CHECK(first_step<TestType>(W, G).phi == seen.phi);
+}

@@ -1,0 +1,59 @@
+// Each case must fail with one error, which holds the words after `error:`. With no case it
+// compiles.
+#include <sso/lapack.hpp>
+
+struct msign_without_apply {
+  using role = sso::role::msign;
+};
+
+struct momentum_giving_a_number {
+  using role = sso::role::momentum;
+  static double direction(auto /*M*/, auto /*G*/, const auto& /*step*/) { return 0; }
+};
+
+struct scale_with_hidden_state : sso::mup_scale {
+  struct state {
+    double total;
+  };
+};
+
+using bfloat16 = sso::msign_precision<sso::bfloat16>;
+
+template <class Optimizer, class T = float>
+void use() {
+  xt::xtensor<T, 2> W{{1, 0}, {0, 1}};
+  const xt::xtensor<T, 2> G = W;
+  const Optimizer opt({.learning_rate = 0.1});
+  auto state = opt.init(W);
+  opt.step(W, G, state);
+}
+
+void misuse() {
+#if CASE == 1  // error: two policies have the same role
+  use<sso::optimizer<float, sso::ema, sso::nesterov>>();
+#elif CASE == 2   // error: this type is no policy
+  use<sso::optimizer<float, int>>();
+#elif CASE == 3   // error: an msign policy needs apply
+  use<sso::optimizer<float, msign_without_apply>>();
+#elif CASE == 4   // error: a momentum policy needs direction
+  use<sso::optimizer<float, momentum_giving_a_number>>();
+#elif CASE == 5   // error: an iteration count must be at least 1
+  use<sso::optimizer<float, sso::polar_express<0>>>();
+#elif CASE == 6   // error: an iteration count must be at least 1
+  use<sso::optimizer<float, sso::bisection<0>, sso::power_iteration<0>>>();
+#elif CASE == 7   // error: weights must be float or double
+  use<sso::optimizer<int>, int>();
+#elif CASE == 8   // error: W and G must hold the optimizer's scalar type
+  use<sso::optimizer<float>, double>();
+#elif CASE == 9   // error: a policy's settings and state need visit
+  use<sso::optimizer<float, scale_with_hidden_state>>();
+#elif CASE == 10  // error: a spectral sphere needs sigma
+  use<sso::optimizer<float, sso::no_triplet>>();
+#elif CASE == 11  // error: this msign needs a wider msign_precision
+  use<sso::optimizer<float, sso::polar_express<6, std::milli, sso::gram_form<6>>>>();
+#elif CASE == 12  // error: bfloat16 needs oneDNN
+  use<sso::optimizer<float, bfloat16>>();
+#else
+  use<sso::optimizer<float>>();
+#endif
+}

@@ -1,0 +1,220 @@
+// Each policy against its published formula.
+#include <array>
+#include <cmath>
+#include <random>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <sso/lapack.hpp>
+
+#include "normuon.hpp"
+#include "step/checks.hpp"
+
+using oracle::matrix;
+
+static_assert(sso::momentum_policy<sso::ema, float> &&
+              !sso::momentum_policy<sso::frobenius, float>);
+static_assert(sso::msign_policy<sso::qdwh<>, float> &&
+              !sso::msign_policy<sso::qdwh<>, sso::bfloat16>);
+static_assert(!sso::msign_policy<sso::svd_sign, sso::bfloat16> && !sso::policy<int>);
+static_assert(sso::scalar::finder<sso::brent<>> && !sso::scalar::finder<sso::zero_root>);
+static_assert(std::same_as<sso::paper<float, sso::ema>::roles::momentum, sso::ema>);
+static_assert(std::same_as<sso::paper<float, sso::ema>::roles::root, sso::bisection<20>>);
+
+namespace {
+
+void check_rows(std::span<const sso::quintic> rows, const std::vector<sso::quintic>& published,
+                double margin) {
+  REQUIRE(rows.size() == published.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    CAPTURE(i);
+    CHECK_THAT(rows[i].a, WithinAbs(published[i].a, margin));
+    CHECK_THAT(rows[i].b, WithinAbs(published[i].b, margin));
+    CHECK_THAT(rows[i].c, WithinAbs(published[i].c, margin));
+  }
+}
+
+template <class Msign>
+double worst_error(double lower) {
+  double worst = 0;
+  for (int i = 0; i <= 300; ++i) {
+    worst = std::max(worst, std::abs(sso::msign_response<Msign>(std::pow(lower, i / 300.0)) - 1));
+  }
+  return worst;
+}
+
+constexpr std::array<sso::quintic, 2> own_rows{{{3, -3.2, 1.2}, {1.5, -0.5, 0}}};
+
+}  // namespace
+
+TEST_CASE("Remez gives the published rows") {
+  check_rows(sso::polar_express<8>::rows,
+             {{8.2051, -22.9019, 16.4607},
+              {4.0664, -2.8612, 0.5184},
+              {3.9096, -2.8234, 0.5250},
+              {3.2856, -2.4153, 0.4853},
+              {2.2779, -1.6198, 0.3985},
+              {1.8726, -1.2307, 0.3585},
+              {1.8564, -1.2132, 0.3568},
+              {1.875, -1.25, 0.375}},
+             1e-4);
+  check_rows(sso::polar_express<1>::rows,
+             {{8.28721201814563, -23.595886519098837, 17.300387312530933}}, 1e-10);
+  check_rows(sso::cans::rows,
+             {{8.4703, -25.1081, 18.6293},
+              {4.1828, -3.1087, 0.5806},
+              {3.9619, -2.9541, 0.5630},
+              {3.2866, -2.4647, 0.5074},
+              {2.2737, -1.6447, 0.4162}},
+             1e-4);
+}
+
+TEST_CASE("each msign maps its interval near 1") {
+  CHECK(worst_error<sso::polar_express<5>>(1e-3) < 0.16);
+  CHECK(worst_error<sso::polar_express<6>>(1e-3) < 6e-3);
+  CHECK(worst_error<sso::polar_express<7>>(1e-3) < 1e-5);
+  CHECK(worst_error<sso::polar_express<30>>(1e-3) < 1e-14);
+  CHECK(worst_error<sso::polar_express<7, std::ratio<1, 4000>>>(2.5e-4) < 6e-3);
+  CHECK(worst_error<sso::polar_express<13, std::micro>>(1e-6) < 1e-9);
+  CHECK(worst_error<sso::polar_express<3, std::deci>>(0.1) < 2e-3);
+  CHECK(worst_error<sso::cans>(1e-3) < 0.12);
+  CHECK(worst_error<sso::jordan>(2e-3) < 0.33);
+  CHECK(worst_error<sso::you>(3e-3) < 0.06);
+  CHECK(worst_error<sso::cubic<>>(1e-3) < 0.02);
+  CHECK(worst_error<sso::qdwh<>>(1e-5) < 1e-14);
+  CHECK(worst_error<sso::svd_sign>(1e-9) < 1e-14);
+}
+
+TEST_CASE("the plain and Gram forms apply a user's table to each singular value") {
+  std::mt19937 random(1);
+  const matrix Z = oracle::unit(oracle::gaussian(7, 19, random));
+  const auto [U, S, Vt] = xt::linalg::svd(Z, false);
+  const oracle::vector once = 3 * S - 3.2 * xt::pow(S, 3) + 1.2 * xt::pow(S, 5);
+  const matrix expected = oracle::product(U * (1.5 * once - 0.5 * xt::pow(once, 3)), Vt);
+  matrix phi = Z;
+  assign(phi, msign<sso::newton_schulz<own_rows, sso::plain_form>>(sso::view(Z)));
+  CHECK(oracle::distance(phi, expected) < 1e-13);
+  assign(phi, msign<sso::newton_schulz<own_rows, sso::gram_form<2>>>(sso::view(Z)));
+  CHECK(oracle::distance(phi, expected) < 1e-13);
+}
+
+TEST_CASE("by_size switches at its side") {
+  using sized = sso::by_size<2, sso::cubic<1>, sso::svd_sign>;
+  for (const std::size_t side : {2, 3}) {
+    matrix X = xt::eye<double>(side);
+    assign(X, msign<sized>(sso::view(X)));
+    CHECK(X(0, 0) == Approx(side == 2 ? 1.25 / std::sqrt(2) : 1));
+  }
+}
+
+TEST_CASE("normalizations are upper bounds, by their formulas") {
+  std::mt19937 random(2);
+  matrix Z = oracle::gaussian(6, 40, random);
+  matrix A = xt::zeros<double>({6, 6});
+  const oracle::vector S = oracle::singular_values(Z);
+  const matrix ZZt = oracle::product(Z, xt::transpose(Z));
+  sso::iterate<double> X(sso::view(Z), sso::view(Z), sso::view(A));
+  CHECK(sso::frobenius::bound(X) == Approx(std::sqrt(xt::sum(S * S)())));
+  CHECK(sso::schatten4::bound(X) == Approx(std::pow(xt::sum(xt::pow(S, 4))(), 0.25)));
+  CHECK(sso::gershgorin::bound(X) == Approx(std::sqrt(xt::amax(xt::sum(xt::abs(ZZt), {1}))())));
+  CHECK(sso::gershgorin::bound(X) >= S(0));
+}
+
+TEMPLATE_TEST_CASE("scalar finders find roots and jumps", "", sso::scalar::bisection<60>,
+                   sso::scalar::brent<60>, sso::scalar::illinois<60>) {
+  constexpr sso::scalar::goal aim{1e-9, 1e-10};
+  int calls = 0;
+  const auto solve = [&](auto shape) {
+    const auto f = [&](double x) {
+      ++calls;
+      return shape(x);
+    };
+    auto ends = sso::scalar::enclose(f, {0, f(0)}, 1e-3, 2.5, aim);
+    calls = 0;
+    TestType::narrow(f, ends, aim);
+    return std::pair(ends.best().x, aim.judge(ends));
+  };
+  const auto smooth = solve([](double x) { return std::tanh(4 * (x + 0.3)); });
+  CHECK(smooth.first == Approx(-0.3));
+  CHECK(smooth.second == sso::status::converged);
+  CHECK(calls <= (std::same_as<TestType, sso::scalar::bisection<60>> ? 32 : 8));
+
+  const auto step = solve([](double x) { return x < 1.7 ? -0.5 : 0.6; });
+  CHECK(step.first == Approx(1.7));
+  CHECK(step.second == sso::status::jump);
+  CHECK(solve([](double /*x*/) { return 1.0; }).second == sso::status::out_of_iterations);
+}
+
+TEST_CASE("a warm bracket starts at the last root") {
+  std::mt19937 random(3);
+  matrix W = oracle::gaussian(12, 12, random);
+  const matrix G = oracle::gaussian(12, 12, random);
+  const sso::optimizer<double, sso::brent<30, sso::warm_bracket>> opt({.learning_rate = 0});
+  auto state = opt.init(W);
+  CHECK(opt.step(W, G, state).msign_calls > 3);
+  CHECK(opt.step(W, G, state).msign_calls == 1);
+}
+
+TEST_CASE("textbook solves the hard cases exactly") {
+  using textbook = sso::textbook<double>;
+  const auto jump = first_step<textbook>({{1, 0}, {0, 0.5}}, {{1, 2}, {2, 3}});
+  CHECK(jump.report.status == sso::status::jump);
+  CHECK(oracle::distance(jump.phi, matrix{{0, 2.0 / 3}, {2.0 / 3, 5.0 / 9}}) < 1e-6);
+  const auto far = first_step<textbook>({{1, 0}, {0, 0.5}}, {{-3, 1}, {1, 1}});
+  CHECK(far.report.lambda == Approx(4 / std::sqrt(12)).margin(1e-3));
+}
+
+TEST_CASE("muon follows its formula") {
+  std::mt19937 random(4);
+  matrix W = oracle::gaussian(20, 5, random);
+  matrix expected = W;
+  matrix M = 0 * W;
+  const sso::muon<double, sso::msign_precision<double>> opt({});
+  auto state = opt.init(W);
+  for (int step = 0; step < 5; ++step) {
+    const matrix G = oracle::gaussian(20, 5, random);
+    opt.step(W, G, state);
+    M = 0.95 * M + 0.05 * G;
+    matrix X = oracle::unit(0.05 * G + 0.95 * M);
+    for (int row = 0; row < 5; ++row) {
+      const matrix A = oracle::product(xt::transpose(X), X);
+      X = 3.4445 * X + oracle::product(X, -4.775 * A + 2.0315 * oracle::product(A, A));
+    }
+    expected = (1 - 0.02 * 0.1) * expected - 0.02 * 2 * X;
+  }
+  CHECK(oracle::distance(W, expected) < 1e-12);
+}
+
+TEST_CASE("a user's policy keeps its state apart for two matrices of one shape") {
+  std::mt19937 random(5);
+  const sso::optimizer<double, sso::no_momentum, sso::no_triplet, sso::weight_decay, sso::svd_sign,
+                       row_normalized>
+      opt({.learning_rate = 0.1, .retraction = {0}, .scale = {.beta2 = 0.8}});
+  std::array<matrix, 2> W{oracle::gaussian(9, 4, random), oracle::gaussian(9, 4, random)};
+  std::array states{opt.init(W[0]), opt.init(W[1])};
+  auto expected = W;
+  std::array<matrix, 2> mean_square{xt::zeros<double>({9, 1}), xt::zeros<double>({9, 1})};
+  for (int step = 0; step < 6; ++step) {
+    const int which = step % 2;
+    const matrix G = oracle::gaussian(9, 4, random);
+    opt.step(W[which], G, states[which]);
+    const matrix phi = oracle::polar_factor(G);
+    mean_square[which] =
+        0.8 * mean_square[which] + 0.2 * xt::sum(phi * phi, {1}, xt::keep_dims) / 4;
+    expected[which] -= 0.1 * 0.2 * 6 * oracle::unit(phi / (xt::sqrt(mean_square[which]) + 1e-8));
+    CHECK(oracle::distance(W[which], expected[which]) < 1e-12);
+  }
+
+  std::vector<std::string> names;
+  const auto record = [&](std::string_view name, const auto& /*field*/) {
+    names.emplace_back(name);
+  };
+  states[0].visit(record);
+  opt.settings().visit(record);
+  CHECK(names == std::vector<std::string>{
+                     "momentum", "u", "v", "radius", "step", "scale.mean_square", "learning_rate",
+                     "retraction.weight_decay", "root.tolerance", "scale.beta2", "scale.epsilon"});
+  CHECK(opt.describe().back().name == "row_normalized");
+}
