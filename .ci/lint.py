@@ -14,9 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ["SSO_BUILD_DIR"]).resolve()
 TORCH = ROOT / ".envs/torch/include"
-TORCH_ADAPTER = "include/sso/interop/torch.hpp"
 # clang-tidy skips system headers, so the library is linted once and not with every source file.
-SKIP_LIBRARY = ["--system-header-prefix=sso/", "--no-system-header-prefix=sso/interop/torch"]
+SKIP_LIBRARY = "--system-header-prefix=sso/"
 
 
 def run(command: list[str]) -> bool:
@@ -52,21 +51,18 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     torch = [TORCH, TORCH / "torch/csrc/api/include", *TORCH.glob("python3*")]
 
     jobs = {}
-    headers = [name for name in files if name.startswith("include/") and name != TORCH_ADAPTER]
+    headers = [name for name in files if name.startswith("include/")]
     if headers:
         library = BUILD / "all_headers.cpp"
         library.write_text("".join(f'#include "{ROOT / name}"\n' for name in headers))
         jobs[library] = common
     for name in files:
-        if not name.endswith(".cpp") or "compile_fail" in name:
-            continue
-        flags = built.get(ROOT / name, common) + SKIP_LIBRARY
-        if "#include <sso/interop/torch.hpp>" in (ROOT / name).read_text():
-            flags += [f"-idirafter{folder}" for folder in torch]
-        jobs[ROOT / name] = flags
+        if name.endswith(".cpp") and "compile_fail" not in name:
+            jobs[ROOT / name] = [*built.get(ROOT / name, common), SKIP_LIBRARY]
 
     tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    return [[*tidy, str(file), "--", "-std=c++20", *flags] for file, flags in jobs.items()]
+    always = ["--", "-std=c++20", *(f"-idirafter{folder}" for folder in torch)]
+    return [[*tidy, str(file), *always, *flags] for file, flags in jobs.items()]
 
 
 def main() -> int:
