@@ -87,5 +87,4 @@ if get_option('tests')
   subdir('lab')
   subdir('tests')
   subdir('bench')
-  subdir('bench/model')
 endif
