@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <type_traits>
+
 #include <sso/optimizer/base.hpp>
 
 namespace sso {
@@ -31,6 +34,7 @@ class optimizer : public detail::optimizer_base<Scalar, detail::composition<Scal
   }
 
  private:
+  template <element Precision>
   report seven_lines(matrix_view<T> W, matrix_view<const T> G, state_type& state,
                      scratch& memory) const {
     using momentum = typename Roles::momentum;
@@ -59,8 +63,9 @@ class optimizer : public detail::optimizer_base<Scalar, detail::composition<Scal
     const auto retracted = retraction::before(W, top.sigma, sphere);
     // 2. M <- M / |M|_F
     const bool unconstrained = top.sigma == 0;
-    detail::problem_of<Roles> problem(M, u, v, {set.normalization, set.msign}, projection::reach,
-                                      unconstrained || keeps_normal_part<root>, memory);
+    detail::problem_of<Roles, Precision> problem(M, u, v, {set.normalization, set.msign},
+                                                 projection::reach,
+                                                 unconstrained || keeps_normal_part<root>, memory);
     // 5. lambda = the root of h(lambda) = <Theta, msign(M + lambda Theta)>
     const auto trivial = problem.trivial_solution(unconstrained);
     const auto found = trivial ? *trivial : root::solve(problem, as(tag<root>, set.root, own.root));
@@ -91,7 +96,11 @@ class optimizer : public detail::optimizer_base<Scalar, detail::composition<Scal
   report on_packed(matrix_view<T> W, matrix_view<const T> G, state_type& state) const {
     scratch memory;
     const auto packed = detail::packed(W, memory);
-    const report result = seven_lines(packed, detail::by_rows(G, memory), state, memory);
+    G = detail::by_rows(G, memory);
+    using P = typename Roles::precision::type;
+    const report result = std::min(W.rows, W.cols) < shortest_side_in_bfloat16
+                              ? seven_lines<arithmetic_t<P>>(packed, G, state, memory)
+                              : seven_lines<P>(packed, G, state, memory);
     if (packed.data != W.data) assign(W, packed);
     return result;
   }

@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 
 using oracle::matrix;
-using sso::index;
+using side = sso::index;
 using sso::view;
 using counts = sso::kernels::call_counts;
 
@@ -19,8 +19,8 @@ namespace {
 template <class T>
 matrix values_of(sso::matrix_view<T> a) {
   matrix result = sso::zeros<double>(a.rows, a.cols);
-  for (index i = 0; i < a.rows; ++i) {
-    for (index j = 0; j < a.cols; ++j) result(i, j) = a(i, j);
+  for (side i = 0; i < a.rows; ++i) {
+    for (side j = 0; j < a.cols; ++j) result(i, j) = a(i, j);
   }
   return result;
 }
@@ -31,7 +31,7 @@ struct stored {
   std::vector<T> cells;
   sso::matrix_view<T> at;
 
-  stored(index rows, index cols, std::mt19937& random) : cells(2 * (rows + 1) * (cols + 3)) {
+  stored(side rows, side cols, std::mt19937& random) : cells(2 * (rows + 1) * (cols + 3)) {
     std::uniform_real_distribution<float> uniform(-1, 1);
     for (T& cell : cells) cell = T(uniform(random));
     const std::array<sso::strides, 5> layouts{
@@ -68,11 +68,11 @@ using element_types = std::tuple<float, double>;
 
 TEMPLATE_LIST_TEST_CASE("products are right in any shape and layout", "", element_types) {
   std::mt19937 random(1);
-  const std::array<index, 8> sides{1, 2, 7, 16, 33, 64, 97, 200};
+  const std::array<side, 8> sides{1, 2, 7, 16, 33, 64, 97, 200};
   for (int trial = 0; trial < 40; ++trial) {
-    const index m = sides[random() % 8];
-    const index k = sides[random() % 8];
-    const index n = sides[random() % 8];
+    const side m = sides[random() % 8];
+    const side k = sides[random() % 8];
+    const side n = sides[random() % 8];
     CAPTURE(trial, m, k, n);
     const stored<TestType> A(m, k, random);
     const stored<TestType> B(k, n, random);
@@ -103,8 +103,8 @@ TEMPLATE_TEST_CASE("passes and reductions are right in any layout", "", float, d
   std::mt19937 random(2);
   constexpr double tolerance = 10 * rounding<TestType>;
   for (int trial = 0; trial < 40; ++trial) {
-    const index m = trial == 0 ? 400 : 1 + random() % 40;
-    const index n = trial == 0 ? 401 : 1 + random() % 40;
+    const side m = trial == 0 ? 400 : 1 + random() % 40;
+    const side n = trial == 0 ? 401 : 1 + random() % 40;
     CAPTURE(trial, m, n);
     const stored<TestType> X(m, n, random);
     const stored<TestType> Y(m, n, random);
@@ -175,12 +175,12 @@ TEST_CASE("a target may appear in its formula") {
 }
 
 TEST_CASE("each documented pattern lowers to its kernels") {
-  const auto square = [] { return view(sso::zeros<float>(index{20}, index{20})); };
+  const auto square = [] { return view(sso::zeros<float>(side{20}, side{20})); };
   const auto A = square();
   const auto B = square();
   const auto X = square();
   const auto Y = square();
-  auto u = sso::zeros<float>(index{20});
+  auto u = sso::zeros<float>(side{20});
   const auto I = sso::identity(20);
   const auto theta = sso::outer(u, u);
   constexpr counts one_pass{.passes = 1};

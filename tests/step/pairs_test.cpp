@@ -136,7 +136,7 @@ TEST_CASE("the combinations cover every pair that is not refused") {
 }
 
 TEST_CASE("every combination works, and the exact ones reach the optimum") {
-  const auto shape = GENERATE(sso::extents{14, 9}, sso::extents{10, 24});
+  const auto shape = GENERATE(sso::extents{26, 18}, sso::extents{17, 40});
   std::mt19937 random(1);
   const matrix W = oracle::gaussian(shape.rows, shape.cols, random);
   const std::array G{oracle::gaussian(shape.rows, shape.cols, random),

@@ -46,6 +46,18 @@ double max_abs(const E& a) {
   });
 }
 
+/// The sum of the diagonal of a view, scaled or not.
+template <class T>
+double trace(const matrix_view<T>& a) {
+  double total = 0;
+  for (index i = 0; i < std::min(a.rows, a.cols); ++i) total += a(i, i);
+  return total;
+}
+template <class E>
+double trace(const expr::scaled<E>& a) {
+  return a.factor * trace(a.operand);
+}
+
 /// tr(a^T b)
 template <expression L, expression R>
 double inner(const L& a, const R& b) {

@@ -10,6 +10,13 @@
 #include <type_traits>
 #include <utility>
 
+// GCC 12 warns of the deliberately undefined values in its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#if __GNUC__ == 12
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 #include <xsimd/xsimd.hpp>
 
 #include <sso/core/scalar.hpp>
@@ -168,3 +175,5 @@ template <real T>
 }
 
 }  // namespace sso::kernels
+
+#pragma GCC diagnostic pop

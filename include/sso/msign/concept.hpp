@@ -35,6 +35,10 @@ struct by_size {
   }
 };
 
+/// A step on a thinner matrix runs its msign in float, which there is faster than bfloat16, whose
+/// rounding has too few elements to average out over.
+inline constexpr index shortest_side_in_bfloat16 = 17;
+
 /// The type in which msign stores its matrices, whatever the weights' type.
 template <class P>
 struct msign_precision {

@@ -22,7 +22,7 @@ void apply_row(iterate<P>& X, quintic row) {
   const auto H = row.c == 0
                      ? evaluated<P>(row.a * I + row.b * A, memory)
                      : evaluated<P>(symmetric(row.a * I + row.b * A + row.c * gram(A)), memory);
-  X.advance(matmul(H, X.matrix()));
+  X.multiply_by(H);
 }
 
 /// Several rows on the small Gram matrix (Dao AI Lab's gram-newton-schulz): with H = a I + B, each
@@ -55,7 +55,7 @@ void apply_run(iterate<P>& X, std::span<const quintic> rows, double factor) {
     }
     q *= a;
   }
-  X.advance(factor * (q * X.matrix() + matmul(rest_of_Q, X.matrix())));
+  X.multiply_by(rest_of_Q, q, factor);
 }
 
 /// Rounding gives the Gram matrix negative eigenvalues, which grow until the next restart.

@@ -22,8 +22,9 @@ struct polar_factor : node {
     evaluate(tall ? Z.transposed() : Z, operand);
     const double largest = max_abs(Z);
     if (!is_finite(largest)) detail::refuse("msign's argument holds a NaN or an infinity");
-    iterate<P> X(evaluated<P>(leveller<value_type>(largest) * Z, memory),
-                 memory.matrix<P>(Z.rows, Z.cols), memory.matrix<P>(Z.rows, Z.rows));
+    const auto start = evaluated<P>(leveller<value_type>(largest) * Z, memory);
+    iterate<P> X(start,
+                 {memory.matrix<P>(Z.rows, Z.cols), start, memory.matrix<P>(Z.rows, Z.rows)});
     if (largest > 0) {
       X.divide_by(norm(X.matrix()));
       apply_msign<Msign>(X, settings);

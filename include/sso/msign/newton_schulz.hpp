@@ -26,8 +26,9 @@ namespace detail {
 template <element P>
 double effective_rows(iterate<P>& X) {
   const auto A = X.gram().operand;
-  const matrix_view<const P> diagonal{A.data, A.rows, 1, A.row_stride + 1};
-  return std::pow(sum(diagonal) / norm(diagonal), 2);
+  double squares = 0;
+  for (index i = 0; i < A.rows; ++i) squares += A(i, i) * A(i, i);
+  return std::pow(trace(A), 2) / squares;
 }
 
 template <element P>

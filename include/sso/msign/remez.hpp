@@ -12,7 +12,7 @@ namespace detail {
 
 constexpr double constant_sqrt(double x) {
   double root = std::max(x, 1.0);
-  for (double next = (root + x / root) / 2; next < root; next = (root + x / root) / 2) root = next;
+  while ((root + x / root) / 2 < root) root = (root + x / root) / 2;
   return root;
 }
 

@@ -14,7 +14,7 @@ struct gershgorin {
   using role = sso::role::normalization;
 
   static double bound(auto& Z) {
-    return std::min(std::sqrt(max_abs(row_sums(abs(Z.gram())))), norm(Z.matrix()));
+    return std::sqrt(std::min(max_abs(row_sums(abs(Z.gram()))), trace(Z.gram())));
   }
 
   static std::string name() { return "gershgorin"; }

@@ -38,8 +38,8 @@ struct roles {
   using scale = policy_for<role::scale, mup_scale, Policies...>;
 };
 
-template <class Roles>
-using problem_of = tangent_problem<typename Roles::scalar, typename Roles::precision::type,
+template <class Roles, class P = typename Roles::precision::type>
+using problem_of = tangent_problem<typename Roles::scalar, P,
                                    polar_map<typename Roles::normalization, typename Roles::msign>>;
 
 /// Settings and state must list their fields, or a checkpoint would lose them.

@@ -20,7 +20,7 @@ concept projection_policy =
 /// Phi - h Theta, which is tangent to rounding. It adds about |h| / 2 to the norm of Phi.
 struct final_projection {
   using role = sso::role::projection;
-  static constexpr double reach = 0.01;
+  static constexpr double reach = 0.015;
 
   static auto apply(const auto& phi, double h, const auto& theta, const auto& /*step*/) {
     return phi - h * theta;

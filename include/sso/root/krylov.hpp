@@ -28,7 +28,7 @@ struct krylov {
     }
     // Rounding to bfloat16 makes h a staircase, whose steps are not worth telling apart.
     const double resolution = real<typename Problem::precision> ? Problem::resolution : delta / 2;
-    const scalar::goal aim{std::max(step.settings.tolerance, problem.reach() / 2), resolution};
+    const scalar::goal aim{std::max(step.settings.tolerance, problem.reach() / 3), resolution};
     const double stride = std::clamp(1.2 * std::abs(first.f) / slope, resolution, 1.0);
     auto ends = scalar::enclose(h, first, stride, Problem::lambda_limit, aim);
     Finder::narrow(h, ends, aim);
@@ -55,10 +55,10 @@ struct krylov {
     constexpr double settled = 2e-3;
     constexpr scalar::goal aim{1e-6, 1e-12};
 
-    const auto [A, u_and_w, bound] = problem.in_gram_form();
+    const auto [A, u, w, bound] = problem.in_gram_form();
     const auto& rule = quadrature_of<typename Problem::msign_policy, T>(A.rows);
     scratch memory;
-    krylov_model<T> h(A, u_and_w, most_vectors, rule, memory);
+    krylov_model<T> h(A, u, w, most_vectors, rule, memory);
     double root = 0;
     for (int round = 0, final_rounds = 0; final_rounds < 2; ++round) {
       // The bound grows with lambda, so even a final model is condensed again at its root.

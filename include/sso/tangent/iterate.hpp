@@ -7,55 +7,94 @@
 namespace sso {
 
 /// The matrix X that a normalization bounds and an msign improves. It has no more rows than
-/// columns. Its scale is kept apart and folded into the next product, and its Gram matrix is
-/// computed when first asked for.
+/// columns.
+///
+/// It is held as scale * (stored + left right^T). The scale goes into the next product, and the
+/// Gram matrix is computed when first asked for.
 template <element P>
 class iterate {
- public:
-  /// X starts as `start`. `spare` has its shape, and `gram` is square; all three get overwritten.
-  iterate(matrix_view<P> start, matrix_view<P> spare, matrix_view<P> gram)
-      : current_(start), spare_(spare), gram_(gram) {}
+  using column = matrix_view<const arithmetic_t<P>>;
 
-  [[nodiscard]] extents shape() const { return current_.shape(); }
+ public:
+  /// Where X and X X^T are written. `second` may be the start.
+  struct buffers {
+    matrix_view<P> first;
+    matrix_view<P> second;
+    matrix_view<P> gram;
+  };
+
+  iterate(matrix_view<const P> start, const buffers& room) : stored_(start), room_(room) {}
+
+  [[nodiscard]] extents shape() const { return stored_.shape(); }
 
   /// X
-  [[nodiscard]] auto matrix() const { return scale_ * current_.as_const(); }
+  [[nodiscard]] auto matrix() {
+    if (left_.rows > 0) store(stored_ + outer(left_, right_));
+    return scale_ * stored_;
+  }
 
   /// X X^T
   [[nodiscard]] auto gram() {
-    if (!has_gram_) know_gram(sso::gram(current_));
-    return scale_ * scale_ * gram_.as_const();
+    if (!has_gram_) know_gram(sso::gram(matrix().operand));
+    return scale_ * scale_ * room_.gram.as_const();
   }
 
   /// X <- next, a formula that may hold matrix() and gram().
   template <expression E>
   void advance(const E& next) {
-    assign(spare_, next);
-    std::swap(current_, spare_);
+    store(next);
     scale_ = 1;
     has_gram_ = false;
+  }
+
+  /// X <- factor (q I + Q) X
+  void multiply_by(matrix_view<const P> Q, double q = 0, double factor = 1) {
+    const column left = left_;
+    const double alpha = factor * scale_;
+    advance(alpha * (q * stored_ + matmul(Q, stored_)));
+    if (left.rows == 0) return;
+    scratch memory;
+    const auto image =
+        evaluated<arithmetic_t<P>>(alpha * (q * left + row_sums(scale_columns(Q, left))), memory);
+    assign(room_.second, stored_ + outer(image.as_const(), right_));
   }
 
   /// X <- X / bound, at no cost.
   void divide_by(double bound) { scale_ /= bound; }
 
+  /// X <- X + left right^T, before any scaling. If the Gram matrix is known, the sum is not rounded
+  /// until a first product has lifted the small singular values clear of that rounding.
+  void add(column left, column right) {
+    left_ = left;
+    right_ = right;
+  }
+
   /// Takes the Gram matrix of the unscaled X from a caller that has a cheaper formula for it.
   template <expression E>
   void know_gram(const E& formula) {
-    assign(gram_, formula);
+    assign(room_.gram, formula);
     has_gram_ = true;
   }
 
   /// X, in one of the two buffers.
   matrix_view<P> result() {
-    if (scale_ != 1) advance(matrix());
-    return current_;
+    if (const auto X = matrix(); scale_ != 1 || stored_.data != room_.second.data) advance(X);
+    return room_.second;
   }
 
  private:
-  matrix_view<P> current_;
-  matrix_view<P> spare_;
-  matrix_view<P> gram_;
+  template <expression E>
+  void store(const E& value) {
+    assign(room_.first, value);
+    std::swap(room_.first, room_.second);
+    stored_ = room_.second;
+    left_ = {};
+  }
+
+  matrix_view<const P> stored_;
+  buffers room_;
+  column left_;
+  column right_;
   double scale_ = 1;
   bool has_gram_ = false;
 };

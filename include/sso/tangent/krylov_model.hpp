@@ -22,14 +22,15 @@ namespace sso {
 template <real T>
 class krylov_model {
  public:
-  krylov_model(matrix_view<const T> A, matrix_view<const T> u_and_w, index most_vectors,
-               const sign_quadrature& rule, scratch& memory)
+  krylov_model(matrix_view<const T> A, matrix_view<const T> u, matrix_view<const T> w,
+               index most_vectors, const sign_quadrature& rule, scratch& memory)
       : A_(A),
         rule_(rule),
         capacity_(std::min(most_vectors, 2 * A.rows)),
         basis_(memory, capacity_ + 3, A.rows),
         band_(memory.vector<column>(capacity_ + 1)) {
-    for (index i = 0; i < 2; ++i) std::copy_n(u_and_w.row(i), A.rows, basis_.rows(i, 1).data);
+    std::copy_n(u.data, A.rows, basis_.rows(0, 1).data);
+    std::copy_n(w.data, A.rows, basis_.rows(1, 1).data);
     basis_.extend(2);
     w_across_ = basis_.extend(2);
     w_along_ = basis_.component(0);
@@ -37,7 +38,6 @@ class krylov_model {
 
   /// Whether `deepen` can add nothing: the space is spent, or as deep as it may get.
   [[nodiscard]] bool is_final() const { return spent_ || depth_ >= capacity_; }
-  [[nodiscard]] bool is_spent() const { return spent_; }
 
   /// Adds up to `count` vectors, two for each pass over A.
   void deepen(index count) {

@@ -50,12 +50,12 @@ class tangent_problem {
       : msign_(msign),
         reach_(reach),
         tall_(u.rows > v.rows),
-        u_(tall_ ? v : u),
-        v_(tall_ ? u : v),
+        u_(evaluated<arithmetic>(tall_ ? v : u, memory)),
+        v_(evaluated<arithmetic>(tall_ ? u : v, memory)),
         m_hat_(memory.matrix<P>(u_.rows, v_.rows)),
         gram_(memory.matrix<P>(u_.rows, u_.rows)),
         m_hat_gram_(memory.matrix<arithmetic>(u_.rows, u_.rows)),
-        vectors_(memory.matrix<arithmetic>(2, u_.rows)) {
+        w_(memory.matrix<arithmetic>(u_.rows, 1)) {
     for (auto& buffer : buffers_) buffer = memory.matrix<P>(u_.rows, v_.rows);
     const double largest = max_abs(momentum);
     const auto M = expr::leveller<T>(largest) * momentum;
@@ -88,11 +88,15 @@ class tangent_problem {
   /// One msign. Its Phi is kept as the latest on its side of the root.
   double h(double lambda) {
     ++msign_calls_;
-    const auto [start, spare] = free_buffers();
-    assign(start, m_hat_ + lambda * theta());
-    iterate<P> Z(start, spare, gram_);
-    if (has_gram_)
-      Z.know_gram(m_hat_gram_ + outer(lambda * u(), w() + lambda * u()) + outer(lambda * w(), u()));
+    const auto [first, second] = free_buffers();
+    iterate<P> Z(m_hat_, {first, second, gram_});
+    scratch memory;
+    const auto step = evaluated<arithmetic>(lambda * u_, memory).as_const();
+    if (lambda != 0) Z.add(step, v_);
+    if (has_gram_) {
+      const auto middle = evaluated<arithmetic>(w_ + 0.5 * step, memory).as_const();
+      Z.know_gram(m_hat_gram_ + outer(step, middle) + outer(middle, step));
+    }
     const auto phi = msign_(Z);
     last_ = {lambda, inner(theta(), phi), phi};
     (last_.h < 0 ? below_ : above_) = last_;
@@ -107,17 +111,17 @@ class tangent_problem {
   /// M M^T, with u and w = M v: all that h depends on. Every later msign reuses it.
   struct gram_form {
     matrix_view<const arithmetic> A;
-    matrix_view<const arithmetic> u_and_w;
+    matrix_view<const arithmetic> u;
+    matrix_view<const arithmetic> w;
     double bound;  ///< What msign would divide M by.
   };
   gram_form in_gram_form() {
     assign(m_hat_gram_, gram(m_hat_));
-    assign(u(), u_);
-    assign(w(), row_sums(scale_columns(m_hat_, v_)));
+    assign(w_, row_sums(scale_columns(m_hat_.as_const(), v_)));
     has_gram_ = true;
-    iterate<P> M(m_hat_, m_hat_, gram_);
+    iterate<P> M(m_hat_, {buffers_[0], buffers_[1], gram_});
     M.know_gram(m_hat_gram_);
-    return {m_hat_gram_, vectors_, msign_.bound(M)};
+    return {m_hat_gram_, u_, w_, msign_.bound(M)};
   }
 
   /// The best direction that the trials allow. Unless the policy never sought a root, it is
@@ -148,8 +152,6 @@ class tangent_problem {
   };
 
   [[nodiscard]] auto theta() const { return outer(u_, v_); }
-  [[nodiscard]] auto u() const { return vectors_.block(0, 0, 1, u_.rows).transposed(); }
-  [[nodiscard]] auto w() const { return vectors_.block(1, 0, 1, u_.rows).transposed(); }
   [[nodiscard]] matrix_view<const P> as_given(matrix_view<P> wide) const {
     return tall_ ? wide.transposed() : wide;
   }
@@ -172,12 +174,12 @@ class tangent_problem {
   PolarMap msign_;
   double reach_;
   bool tall_;
-  matrix_view<const T> u_;
-  matrix_view<const T> v_;
+  matrix_view<const arithmetic> u_;
+  matrix_view<const arithmetic> v_;
   matrix_view<P> m_hat_;
   matrix_view<P> gram_;
   matrix_view<arithmetic> m_hat_gram_;
-  matrix_view<arithmetic> vectors_;
+  matrix_view<arithmetic> w_;
   std::array<matrix_view<P>, 4> buffers_;
   double normal_ = 0;
   double rest_ = 0;

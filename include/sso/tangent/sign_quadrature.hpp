@@ -69,7 +69,8 @@ struct sign_quadrature {
 template <class Msign, real T = double>
 double msign_response(double x) {
   std::array<T, 3> cells{static_cast<T>(x)};
-  iterate<T> X(view(&cells[0], 1, 1), view(&cells[1], 1, 1), view(&cells[2], 1, 1));
+  const auto cell = [&](std::size_t i) { return matrix_view<T>{&cells[i], 1, 1}; };
+  iterate<T> X(cell(0), {cell(1), cell(0), cell(2)});
   apply_msign<Msign>(X, {});
   return X.result()(0, 0);
 }
