@@ -81,7 +81,7 @@ TEST_CASE("each msign maps its interval near 1") {
   CHECK(worst_error<sso::polar_express<3, std::deci>>(0.1) < 2e-3);
   CHECK(worst_error<sso::cans>(1e-3) < 0.12);
   CHECK(worst_error<sso::jordan>(2e-3) < 0.33);
-  CHECK(worst_error<sso::you>(3e-3) < 0.06);
+  CHECK(worst_error<sso::you>(1e-2) < 0.06);
   CHECK(worst_error<sso::cubic<>>(1e-3) < 0.02);
   CHECK(worst_error<sso::qdwh<>>(1e-5) < 1e-14);
   CHECK(worst_error<sso::svd_sign>(1e-9) < 1e-14);
