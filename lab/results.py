@@ -5,7 +5,8 @@ import statistics
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-RIVALS = ("adamw", "muon", "muon_sphere", "sso")
+# Muon and MuonSphere have Nesterov momentum, as the paper's SSO does and our default does not.
+RIVALS = ("adamw", "muon", "muon_sphere", "sso", "sso_nesterov")
 SWEPT = ("adamw", "muon", "sso")
 COMPARED = ("sso", "sso_bf16", "sso_nesterov", "paper")
 RATES = (0.00125, 0.0025, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16)

@@ -11,7 +11,13 @@ from results import COMPARED, MAIN_WIDTH, PAIRED_SEEDS, RATES, RIVALS, SWEPT, WI
 
 Times = dict[str, dict[str, float]]
 
-LABELS = {"adamw": "AdamW", "muon": "Muon", "muon_sphere": "MuonSphere", "sso": "SSO"}
+LABELS = {
+    "adamw": "AdamW",
+    "muon": "Muon",
+    "muon_sphere": "MuonSphere",
+    "sso": "SSO",
+    "sso_nesterov": "SSO with Nesterov",
+}
 
 
 def best_runs(results: Results, optimizer: str) -> list[Run]:
@@ -108,7 +114,9 @@ def plot_sizes(results: Results, folder: Path) -> None:
         axes.set(title=title, xlabel="step", yscale="log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         plain_ticks(axes.yaxis)
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(
+        *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(RIVALS)
+    )
     save(figure, folder, "study-sizes")
 
 
@@ -130,7 +138,7 @@ def write(results: Results, times: Times, folder: Path) -> str:
     rate = results.best_rate("sso")
     compared = {name: results.runs(name, MAIN_WIDTH, rate, PAIRED_SEEDS) for name in COMPARED}
     tables = [
-        loss_table(results, times, rivals, "sso"),
+        loss_table(results, times, rivals, "sso_nesterov"),
         width_table(results),
         size_table(results),
         loss_table(results, times, compared, "paper"),

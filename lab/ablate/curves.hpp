@@ -21,6 +21,7 @@ using default_problem =
 struct traced_problem : default_problem {
   using default_problem::default_problem;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): root policies bind statically.
   double h(double lambda) {
     return trials.emplace_back(std::array{lambda, default_problem::h(lambda)})[1];
   }

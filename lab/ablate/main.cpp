@@ -86,7 +86,7 @@ void ablate(const options& chosen) {
   }
 
   for (const auto& [name, reason] : found.skipped) {
-    std::cout << lab::printable("skipped " + name + ": " + reason) << '\n';
+    std::cout << "skipped " << lab::printable(name) << ": " << lab::printable(reason) << '\n';
   }
   if (results.empty()) {
     file.refuse("has no pair of matrices NAME.weight and NAME.momentum that can be measured");

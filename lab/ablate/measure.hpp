@@ -107,7 +107,7 @@ figures measure(const problem& given) {
 
 template <class Optimizer>
 std::string label() {
-  const std::string name = sso::variant_name<Optimizer>();
+  std::string name = sso::variant_name<Optimizer>();
   if (name == sso::variant_name<sso::paper<float>>()) return "paper";
   if (name == sso::variant_name<sso::muon_sphere<float>>()) return "muon_sphere";
   if (name == sso::variant_name<sso::textbook<float>>()) return "textbook";

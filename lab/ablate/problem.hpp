@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <sso/io/safetensors.hpp>
@@ -130,7 +131,8 @@ inline problem load_problem(const sso::safetensors::reader& file, const contents
   const std::string next = name + ".next_gradients";
   if (file.tensors().contains(next) && !found.skipped.contains(next)) {
     for (const exact_matrix& G : read_matrices(file, next, like)) {
-      momenta.push_back(exact_matrix((replay.beta * momenta.back()) + ((1 - replay.beta) * G)));
+      exact_matrix M = (replay.beta * momenta.back()) + ((1 - replay.beta) * G);
+      momenta.push_back(std::move(M));
     }
   }
 

@@ -37,6 +37,7 @@ class torch_optimizer : public torch::optim::Optimizer {
       : torch_optimizer(one_group(std::move(parameters)), options_type(settings, keep_norm)) {}
 
   /// Hides libtorch's, which replaces options of a type that it does not know by the defaults.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   void add_param_group(const torch::optim::OptimizerParamGroup& group) {
     auto options =
         group.has_options() ? std::make_unique<options_type>(options_of(group)) : nullptr;
