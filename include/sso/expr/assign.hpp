@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <type_traits>
 #include <utility>
@@ -58,12 +59,15 @@ void evaluate(matrix_view<T> target, const E& formula) {
     kernels::sum_rows<C>(sums, formula.operand.shape().cols,
                          operands.template reader<C>(formula.operand, false));
     for (index i = 0; i < target.rows; ++i) kernels::put(target.row(i), sums(i, 0));
-  } else if (target.is_row_major() || target.is_column_major()) {
-    const bool flip = target.runs_down();
-    evaluate_in_rows(flip ? target.transposed() : target, formula, flip);
   } else {
+    // Where the operands lie the other way, one transposed copy of the result is the cheapest.
+    const int lean =
+        !one_product<E, T> && std::min(target.rows, target.cols) > 1 ? leaning(formula) : 0;
+    const bool flip = lean == 0 ? target.runs_down() : lean > 0;
+    const auto rows = flip ? target.transposed() : target;
+    if (rows.is_row_major()) return evaluate_in_rows(rows, formula, flip);
     lowering<T> operands;
-    kernels::copy(target, operands.template temporary<T>(formula, false));
+    kernels::copy(rows, operands.template temporary<T>(formula, flip));
   }
 }
 

@@ -14,7 +14,11 @@ template <element To, element From>
 void copy_one_by_one(matrix_view<To> target, matrix_view<const From> source) {
   for (index i = 0; i < target.rows; ++i) {
     for (index j = 0; j < target.cols; ++j) {
-      put(&target(i, j), load<arithmetic_t<To, From>>(&source(i, j)));
+      if constexpr (std::same_as<To, From>) {
+        target(i, j) = source(i, j);
+      } else {
+        put(&target(i, j), load<arithmetic_t<To, From>>(&source(i, j)));
+      }
     }
   }
 }
@@ -22,22 +26,17 @@ void copy_one_by_one(matrix_view<To> target, matrix_view<const From> source) {
 }  // namespace detail
 
 /// target = source^T on the calling thread, both row-major, by squares that stay in registers.
-template <element To, element From>
-void copy_transposed(matrix_view<To> target, matrix_view<const From> source) {
-  using C = arithmetic_t<To, From>;
-  constexpr index side = lanes<batch<C>>;
+template <element T>
+void copy_transposed(matrix_view<T> target, matrix_view<const T> source) {
+  constexpr index side = square_side<T>;
   constexpr index strip = 64;  // Keeps the cache lines of both sides in use until they are done.
   const index rows = target.rows / side * side;
   const index cols = target.cols / side * side;
   for (index first = 0; first < cols; first += strip) {
     for (index i = 0; i < rows; i += side) {
       for (index j = first; j < std::min(cols, first + strip); j += side) {
-        batch_square<C> square;
-#pragma GCC unroll 16
-        for (index k = 0; k < side; ++k) square[k] = load<batch<C>>(source.row(j + k) + i);
-        transpose<C>(square);
-#pragma GCC unroll 16
-        for (index k = 0; k < side; ++k) put(target.row(i + k) + j, square[k]);
+        transpose_square(target.row(i) + j, target.row_stride, source.row(j) + i,
+                         source.row_stride);
       }
     }
   }
@@ -67,11 +66,13 @@ template <element To, element From>
     if (to.is_row_major() && from.is_row_major()) {
       transform_rows<arithmetic_t<To, From>>(to, matrix_reader<From>{from.data, from.row_stride},
                                              {0, to.rows});
-    } else if (to.is_row_major() && from.is_column_major()) {
-      copy_transposed(to, from.transposed());
-    } else {
-      detail::copy_one_by_one(to, from);
+      return;
     }
+    if constexpr (std::same_as<To, From>) {
+      if (to.is_row_major() && from.is_column_major())
+        return copy_transposed(to, from.transposed());
+    }
+    detail::copy_one_by_one(to, from);
   });
 }
 

@@ -119,14 +119,19 @@ double max_abs(extents shape, const Reader& reader) {
   using bits = std::conditional_t<std::same_as<C, float>, std::int32_t, std::int64_t>;
   constexpr bits no_sign = std::numeric_limits<bits>::max();
   const auto largest_in = [&](range rows) {
+    constexpr index width = lanes<batch<C>>;
+    const auto at = [&](index i, index j) {
+      return std::bit_cast<batch<bits>>(reader.template at<batch<C>>(i, j)) & batch<bits>(no_sign);
+    };
     batch<bits> bulk(bits{0});
     bits largest = 0;
     for (index i = rows.begin; i < rows.end; ++i) {
       index j = 0;
-      for (; j + lanes<batch<C>> <= shape.cols; j += lanes<batch<C>>) {
-        const auto values = std::bit_cast<batch<bits>>(reader.template at<batch<C>>(i, j));
-        bulk = larger(bulk, values & batch<bits>(no_sign));
+      for (; j + 4 * width <= shape.cols; j += 4 * width) {
+        bulk = larger(bulk, larger(larger(at(i, j), at(i, j + width)),
+                                   larger(at(i, j + 2 * width), at(i, j + 3 * width))));
       }
+      for (; j + width <= shape.cols; j += width) bulk = larger(bulk, at(i, j));
       for (; j < shape.cols; ++j) {
         largest = larger(largest, std::bit_cast<bits>(reader.template at<C>(i, j)) & no_sign);
       }

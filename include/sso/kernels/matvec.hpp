@@ -93,7 +93,7 @@ void add_rows(T* y, const T* weights, matrix_view<const T> a) {
 }
 
 /// Elements that pay for one more thread in a matrix-vector product.
-inline constexpr index matvec_grain = 24576;
+inline constexpr index matvec_grain = 65536;
 
 /// y = x a, where x and y have Count rows. Each thread reads the same columns at every call.
 template <index Count, real T>

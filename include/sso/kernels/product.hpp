@@ -126,7 +126,7 @@ void multiply_by_tiles(matrix_view<Out> y, const product<T>& p, const addend<Out
   constexpr index height = 1024;
   const index threads = threads_for(y.size() * p.a.cols, multiplications_a_thread);
   const index panels = p.symmetric ? std::max<index>(12, 2 * threads) : 2 * threads;
-  const index unit = p.symmetric && y.cols < 512 ? 32 : 64;
+  constexpr index unit = 64;
   const index width = std::clamp<index>(y.cols / panels / unit * unit, unit, widest_tile);
   on_threads(threads, [&](index thread) {
     [[maybe_unused]] const serial_scope one_thread;

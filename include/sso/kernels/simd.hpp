@@ -42,17 +42,11 @@ struct native {
 template <class T, class Pack>
 using native_t = typename native<T, lanes<Pack>>::type;
 
-template <class Pack, std::size_t... Lane>
-[[gnu::always_inline]] inline Pack interleave(Pack a, Pack b,
-                                              std::index_sequence<Lane...> /*from*/) {
-  using vector = native_t<typename Pack::value_type, Pack>;
-  return std::bit_cast<Pack>(
-      __builtin_shufflevector(std::bit_cast<vector>(a), std::bit_cast<vector>(b), Lane...));
-}
-
-template <std::size_t First, std::size_t... Lane>
-constexpr auto alternating(std::index_sequence<Lane...> /*lanes*/) {
-  return std::index_sequence<(First + Lane / 2 + Lane % 2 * sizeof...(Lane))...>{};
+/// Alternates the lanes of a and b, from lane First on.
+template <std::size_t First, class Vector, std::size_t... Lane>
+[[gnu::always_inline]] inline Vector interleave(Vector a, Vector b,
+                                                std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * sizeof...(Lane))...);
 }
 
 }  // namespace detail
@@ -143,6 +137,7 @@ using batch_square = std::array<batch<T>, batch<T>::size>;
 /// Lane i is the sum of row i. xsimd's haddp does not keep that order with AVX-512.
 template <real T>
 [[gnu::always_inline]] inline batch<T> sum_of_each_row(batch_square<T>& rows) {
+  using vector = detail::native_t<T, batch<T>>;
   constexpr std::size_t side = batch<T>::size;
   constexpr auto all = std::make_index_sequence<side>{};
   constexpr int rounds = std::countr_zero(side);
@@ -151,26 +146,47 @@ template <real T>
     const std::size_t half = side >> round;
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < half; ++i) {
-      rows[i] = detail::interleave(rows[i], rows[i + half], detail::alternating<0>(all)) +
-                detail::interleave(rows[i], rows[i + half], detail::alternating<side / 2>(all));
+      const auto a = std::bit_cast<vector>(rows[i]);
+      const auto b = std::bit_cast<vector>(rows[i + half]);
+      rows[i] = std::bit_cast<batch<T>>(detail::interleave<0>(a, b, all) +
+                                        detail::interleave<side / 2>(a, b, all));
     }
   }
   return rows[0];
 }
 
-template <real T>
-[[gnu::always_inline]] inline void transpose(batch_square<T>& rows) {
-  constexpr std::size_t half = batch<T>::size / 2;
-  constexpr auto all = std::make_index_sequence<2 * half>{};
-  constexpr int rounds = std::countr_zero(2 * half);
+/// The side of the largest square of T that is transposed in registers.
+template <element T>
+inline constexpr index square_side = std::min<index>(16, sizeof(batch<float>) / sizeof(T));
+
+template <element T>
+[[gnu::always_inline]] inline void transpose_square(T* target, index target_stride, const T* source,
+                                                    index source_stride) {
+  constexpr std::size_t side = square_side<T>;
+  constexpr auto all = std::make_index_sequence<side>{};
+  constexpr int rounds = std::countr_zero(side);
+  struct row {
+    typename detail::native<std::conditional_t<real<T>, T, std::uint16_t>, side>::type lanes;
+  };
+  std::array<row, side> rows;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < side; ++i) {
+    std::memcpy(&rows[i].lanes, source + static_cast<index>(i) * source_stride, sizeof(row));
+  }
 #pragma GCC unroll 4
   for (int round = 0; round < rounds; ++round) {
-    const batch_square<T> old = rows;
+    const auto old = rows;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < half; ++i) {
-      rows[2 * i] = detail::interleave(old[i], old[i + half], detail::alternating<0>(all));
-      rows[2 * i + 1] = detail::interleave(old[i], old[i + half], detail::alternating<half>(all));
+    for (std::size_t i = 0; i < side / 2; ++i) {
+      rows[2 * i].lanes = detail::interleave<0>(old[i].lanes, old[i + side / 2].lanes, all);
+      rows[2 * i + 1].lanes =
+          detail::interleave<side / 2>(old[i].lanes, old[i + side / 2].lanes, all);
     }
+  }
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < side; ++i) {
+    std::memcpy(static_cast<void*>(target + static_cast<index>(i) * target_stride), &rows[i].lanes,
+                sizeof(row));
   }
 }
 

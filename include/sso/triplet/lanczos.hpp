@@ -34,7 +34,7 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
   // A Gram matrix costs about as much as a pass over W for every 16 of its rows, and makes each
   // later pass as small as itself.
   const auto [shorter, longer] = std::pair(std::min(m, n), std::max(m, n));
-  const bool on_gram = shorter * longer < 140 * (4 * longer - 2 * shorter);
+  const bool on_gram = shorter * longer < 110 * (4 * longer - 2 * shorter);
   W = W.flipped_if(on_gram ? m < n : !W.matrix.is_row_major());
   const index dimension = W.matrix.cols;
 
