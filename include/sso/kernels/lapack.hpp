@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <cmath>
+#include <concepts>
 #include <span>
+#include <type_traits>
 
-// xtensor-blas's LAPACK layer alone: its BLAS layer clashes with <cblas.h>.
-// It expects the macro ASSERT, which that layer would define.
-#pragma push_macro("ASSERT")
-#undef ASSERT
-#define ASSERT(condition) assert(condition)
-#include <xflens/cxxlapack/cxxlapack.cxx>  // NOLINT(bugprone-suspicious-include)
-#undef ASSERT
-#pragma pop_macro("ASSERT")
+// xtensor-blas's declarations of LAPACK alone. Its wrappers bring in its BLAS layer, which clashes
+// with <cblas.h>, or is left half configured for a user who includes xtensor-blas later.
+#include <xflens/cxxlapack/netlib/netlib.h>
 
 #include <sso/core/matrix_view.hpp>
 #include <sso/core/workspace.hpp>
@@ -22,6 +18,25 @@
 // Factorisations in scratch memory. LAPACK sees a row-major matrix as its transpose.
 namespace sso::kernels {
 namespace detail {
+
+/// Calls a routine in T's precision, and returns its status. Fortran takes numbers by address.
+template <real T>
+int call_lapack(auto* for_float, auto* for_double, auto... arguments) {
+  const auto address = []<class A>(A& argument) {
+    if constexpr (std::is_pointer_v<A>) {
+      return argument;
+    } else {
+      return &argument;
+    }
+  };
+  int status = 0;
+  if constexpr (std::same_as<T, float>) {
+    for_float(address(arguments)..., &status);
+  } else {
+    for_double(address(arguments)..., &status);
+  }
+  return status;
+}
 
 /// Asks `routine(work, size)` how much work space it wants, then runs it. Returns its status.
 template <real T, class Routine>
@@ -61,9 +76,10 @@ singular_values<T> thin_svd(matrix_view<const T> matrix, scratch& memory) {
   const auto integers = inner.vector<int>(8 * rank);
   copy(a, matrix);
   const int status = detail::with_work_space<T>([&](T* work, int size) {
-    return cxxlapack::gesdd<int>('S', static_cast<int>(a.cols), static_cast<int>(a.rows), a.data,
-                                 detail::stride_of(a), S.data(), Vt.data, detail::stride_of(Vt),
-                                 U.data, detail::stride_of(U), work, size, integers.data());
+    return detail::call_lapack<T>(cxxlapack::sgesdd_, cxxlapack::dgesdd_, 'S',
+                                  static_cast<int>(a.cols), static_cast<int>(a.rows), a.data,
+                                  detail::stride_of(a), S.data(), Vt.data, detail::stride_of(Vt),
+                                  U.data, detail::stride_of(U), work, size, integers.data());
   });
   return {U, S, Vt, status == 0};
 }
@@ -76,12 +92,12 @@ void orthonormalize_rows(matrix_view<T> a) {
   scratch memory;
   const auto reflectors = memory.vector<T>(count);
   detail::with_work_space<T>([&](T* work, int size) {
-    return cxxlapack::geqrf<int>(length, count, a.data, detail::stride_of(a), reflectors.data(),
-                                 work, size);
+    return detail::call_lapack<T>(cxxlapack::sgeqrf_, cxxlapack::dgeqrf_, length, count, a.data,
+                                  detail::stride_of(a), reflectors.data(), work, size);
   });
   detail::with_work_space<T>([&](T* work, int size) {
-    return cxxlapack::orgqr<int>(length, count, count, a.data, detail::stride_of(a),
-                                 reflectors.data(), work, size);
+    return detail::call_lapack<T>(cxxlapack::sorgqr_, cxxlapack::dorgqr_, length, count, count,
+                                  a.data, detail::stride_of(a), reflectors.data(), work, size);
   });
 }
 
@@ -89,8 +105,10 @@ void orthonormalize_rows(matrix_view<T> a) {
 template <real T>
 void invert_positive_definite(matrix_view<T> a) {
   const auto side = static_cast<int>(a.rows);
-  cxxlapack::potrf<int>('U', side, a.data, detail::stride_of(a));
-  cxxlapack::potri<int>('U', side, a.data, detail::stride_of(a));
+  detail::call_lapack<T>(cxxlapack::spotrf_, cxxlapack::dpotrf_, 'U', side, a.data,
+                         detail::stride_of(a));
+  detail::call_lapack<T>(cxxlapack::spotri_, cxxlapack::dpotri_, 'U', side, a.data,
+                         detail::stride_of(a));
   mirror_lower(a);
 }
 
