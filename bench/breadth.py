@@ -127,7 +127,7 @@ def limits(judge: Path, groups: dict[str, Sequence[Case]]) -> str:
 
 
 def compile_time() -> str:
-    """Processor seconds for one default optimizer, beside the same program in xtensor alone."""
+    """Processor seconds for one default optimizer, beside two files that use xtensor alone."""
 
     def seconds(source: str, flags: str) -> float:
         command = f"c++ -std=c++20 -fopenmp -DSSO_USE_ONEDNN -Iinclude {flags} -o /dev/null -c"
@@ -137,10 +137,9 @@ def compile_time() -> str:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
     rows = []
-    for flags in ("-O0", "-O2", "-O2 -DXTENSOR_USE_XSIMD", "-O2 -DXTENSOR_USE_XSIMD -march=native"):
-        pairs = [
-            (seconds("xtensor_only", flags), seconds("one_optimizer", flags)) for _ in range(3)
-        ]
-        base, ours = (statistics.median(side) for side in zip(*pairs, strict=True))
-        rows.append([f"`{flags}`", f"{base:.2f}", f"{ours:.2f}", f"{ours / base:.2f}"])
-    return table(["Flags", "xtensor alone, s", "One optimizer, s", "Ratio"], rows)
+    sources = ("one_optimizer", "xtensor_step", "xtensor_print")
+    for flags in ("-O0", "-O2", "-O2 -march=native -DXTENSOR_USE_XSIMD"):
+        rounds = [[seconds(source, flags) for source in sources] for _ in range(ROUNDS)]
+        ours, *bases = (statistics.median(side) for side in zip(*rounds, strict=True))
+        rows.append([f"`{flags}`", f"{ours:.2f}", *(f"{b:.2f} ({ours / b:.2f}×)" for b in bases)])
+    return table(["Seconds", *sources], rows)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <concepts>
+#include <iterator>
 #include <memory>
-#include <ranges>
 #include <string>
 #include <type_traits>
 #include <utility>

@@ -40,14 +40,35 @@ void evaluate_in_rows(matrix_view<T> target, const E& formula, bool flip) {
   }
 }
 
+/// Has `write` fill a row-major matrix with the target's value or, flipped, its transpose. Where
+/// the operands lean the other way than the target, one transposed copy of the result is cheapest.
+template <element T>
+[[gnu::noinline]] void write_by_rows(matrix_view<T> target, int lean,
+                                     detail::callback<void(matrix_view<T>, bool)> write) {
+  if (target.size() == 0) return;
+  const bool flip =
+      lean == 0 || std::min(target.rows, target.cols) == 1 ? target.runs_down() : lean > 0;
+  const auto rows = flip ? target.transposed() : target;
+  if (rows.is_row_major()) return write(rows, flip);
+  ++kernels::calls().temporaries;
+  scratch memory;
+  const auto result = memory.matrix<T>(rows.rows, rows.cols);
+  write(result, flip);
+  kernels::copy(rows, result.as_const());
+}
+
+template <element T, element From>
+[[gnu::noinline]] void copy(matrix_view<T> target, matrix_view<const From> source) {
+  if (target.size() == 0) return;
+  lowering<T> operands;
+  kernels::copy(
+      target, overlap(target, source) ? operands.template temporary<From>(source, false) : source);
+}
+
 template <element T, expression E>
 void evaluate(matrix_view<T> target, const E& formula) {
-  if (target.size() == 0) return;
   if constexpr (is_view<E>) {
-    lowering<T> operands;
-    kernels::copy(target, overlap(target, formula)
-                              ? operands.template temporary<typename E::value_type>(formula, false)
-                              : formula.as_const());
+    expr::copy(target, formula.as_const());
   } else if constexpr (writes_itself<E, T>) {
     formula.write_to(target);
   } else if constexpr (is_row_sums<E>) {
@@ -60,14 +81,9 @@ void evaluate(matrix_view<T> target, const E& formula) {
                          operands.template reader<C>(formula.operand, false));
     for (index i = 0; i < target.rows; ++i) kernels::put(target.row(i), sums(i, 0));
   } else {
-    // Where the operands lie the other way, one transposed copy of the result is the cheapest.
-    const int lean =
-        !one_product<E, T> && std::min(target.rows, target.cols) > 1 ? leaning(formula) : 0;
-    const bool flip = lean == 0 ? target.runs_down() : lean > 0;
-    const auto rows = flip ? target.transposed() : target;
-    if (rows.is_row_major()) return evaluate_in_rows(rows, formula, flip);
-    lowering<T> operands;
-    kernels::copy(rows, operands.template temporary<T>(formula, flip));
+    write_by_rows<T>(
+        target, one_product<E, T> ? 0 : leaning(formula),
+        [&](matrix_view<T> rows, bool flip) { evaluate_in_rows(rows, formula, flip); });
   }
 }
 

@@ -17,7 +17,8 @@ concept vector_operand = expression<std::remove_cvref_t<V>> || viewable<V>;
 
 namespace expr {
 
-inline void require_shapes(bool fit, const char* operation, extents a, extents b) {
+[[gnu::noinline]] inline void require_shapes(bool fit, const char* operation, extents a,
+                                             extents b) {
   if (fit) return;
   detail::refuse("the shapes ", a, " and ", b, " do not fit ", operation);
 }

@@ -18,11 +18,15 @@ void evaluate(matrix_view<T> target, const E& formula);
 template <class E, class T>
 concept stores = is_view<E> && std::same_as<typename E::value_type, T>;
 
+[[gnu::noinline]] inline int leaning_of(matrix_view<const char> layout) {
+  return layout.runs_down() ? 1 : -int{layout.is_row_major()};
+}
+
 /// +1 for each view of the formula that runs down its columns, -1 for each that runs across.
 template <expression E>
 int leaning(const E& e) {
   if constexpr (is_view<E>) {
-    return e.runs_down() ? 1 : -int{e.is_row_major()};
+    return leaning_of({nullptr, e.rows, e.cols, e.row_stride, e.col_stride});
   } else if constexpr (is_product<E> || is_row_sums<E> || self_evaluating<E>) {
     return 0;
   } else if constexpr (requires { e.operand; }) {

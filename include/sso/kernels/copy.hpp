@@ -56,10 +56,8 @@ template <element To, element From>
     target = target.transposed();
     source = source.transposed();
   }
-  ++calls().passes;
-  const index threads = threads_for_pass(target.shape());
-  on_threads(threads, [&](index thread) {
-    const auto [begin, end] = share(target.rows, thread, threads, 16);
+  const auto copy_rows = [&](range rows) {
+    const auto [begin, end] = rows;
     if (begin == end) return;
     const auto to = target.block(begin, 0, end - begin, target.cols);
     const auto from = source.block(begin, 0, end - begin, target.cols);
@@ -73,7 +71,8 @@ template <element To, element From>
         return copy_transposed(to, from.transposed());
     }
     detail::copy_one_by_one(to, from);
-  });
+  };
+  for_row_shares(target.shape(), copy_rows, square_side<To>);
 }
 
 /// Copies a block of a row-major symmetric matrix to its mirror image, but for the square on the

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <type_traits>
 
@@ -24,8 +25,17 @@ concept reader_of = requires(const R& reader, index i) {
 /// Elements that pay for one more thread in a pass.
 inline constexpr index pass_grain = 65536;
 
-[[gnu::noinline]] inline index threads_for_pass(extents shape) {
+inline index threads_for_pass(extents shape) {
   return std::min(threads_for(shape.rows * shape.cols, pass_grain), std::max<index>(shape.rows, 1));
+}
+
+/// One pass: calls f with each thread's share of the rows, cut at multiples of `unit`.
+[[gnu::noinline]] inline void for_row_shares(extents shape, sso::detail::callback<void(range)> f,
+                                             index unit = 1) {
+  ++calls().passes;
+  const index threads = threads_for_pass(shape);
+  if (threads == 1) return f({0, shape.rows});
+  on_threads(threads, [&](index thread) { f(share(shape.rows, thread, threads, unit)); });
 }
 
 /// `transform` on the calling thread. The reader is a copy, so that no store can alias it.
@@ -44,11 +54,7 @@ void transform_rows(matrix_view<T> target, const Reader reader, range rows) {
 /// target(i, j) = reader(i, j), for a row-major target.
 template <real C, element T, reader_of<C> Reader>
 void transform(matrix_view<T> target, const Reader& reader) {
-  ++calls().passes;
-  const index threads = threads_for_pass(target.shape());
-  on_threads(threads, [&](index thread) {
-    transform_rows<C>(target, reader, share(target.rows, thread, threads));
-  });
+  for_row_shares(target.shape(), [&](range rows) { transform_rows<C>(target, reader, rows); });
 }
 
 namespace detail {
@@ -73,8 +79,8 @@ C sum_of_row(const Reader& reader, index i, index cols) {
 }
 
 /// Folds f(rows) over the threads' shares in a fixed order, so that the bits repeat.
-template <class Result, class F, class Fold>
-Result reduce(extents shape, const F& f, Fold fold) {
+template <class Result, class Fold>
+[[gnu::noinline]] Result reduce(extents shape, sso::detail::callback<Result(range)> f, Fold fold) {
   ++calls().passes;
   const index threads = threads_for_pass(shape);
   std::array<Result, max_threads> partial;
@@ -96,16 +102,13 @@ double sum(extents shape, const Reader& reader) {
     }
     return total;
   };
-  return detail::reduce<double>(shape, sum_of_rows, [](double a, double b) { return a + b; });
+  return detail::reduce<double>(shape, sum_of_rows, std::plus<double>{});
 }
 
 /// sums(i, 0) = the sum of the reader's row i.
 template <real C, element T, reader_of<C> Reader>
 void sum_rows(matrix_view<T> sums, index cols, const Reader& reader) {
-  ++calls().passes;
-  const index threads = threads_for_pass({sums.rows, cols});
-  on_threads(threads, [&](index thread) {
-    const range rows = share(sums.rows, thread, threads);
+  for_row_shares({sums.rows, cols}, [&](range rows) {
     for (index i = rows.begin; i < rows.end; ++i) {
       put(sums.row(i), detail::sum_of_row<C>(reader, i, cols));
     }

@@ -79,7 +79,8 @@ index add_row_strips(matrix_view<T> y, matrix_view<const T> weights, matrix_view
 
 /// y += weights a on the calling thread, where y and the weights have Count rows.
 template <index Count, real T>
-void add_rows(matrix_view<T> y, matrix_view<const T> weights, matrix_view<const T> a) {
+[[gnu::noinline]] void add_rows(matrix_view<T> y, matrix_view<const T> weights,
+                                matrix_view<const T> a) {
   index j = detail::add_row_strips<Count, batch<T>, 8 / Count>(y, weights, a, 0);
   j = detail::add_row_strips<Count, batch<T>, 1>(y, weights, a, j);
   j = detail::add_row_strips<Count, T, 4>(y, weights, a, j);

@@ -8,6 +8,7 @@
 #include <omp.h>
 #endif
 
+#include <sso/core/callback.hpp>
 #include <sso/core/scalar.hpp>
 
 namespace sso::kernels {
@@ -46,20 +47,7 @@ class serial_scope {
 
 namespace detail {
 
-/// A borrowed callable: the parallel regions are compiled once, not once a kernel.
-class task {
- public:
-  template <std::invocable<index> F>
-  explicit task(const F& f)
-      : callable_(&f),
-        call_([](const void* callable, index i) { (*static_cast<const F*>(callable))(i); }) {}
-
-  void operator()(index i) const { call_(callable_, i); }
-
- private:
-  const void* callable_;
-  void (*call_)(const void*, index);
-};
+using task = sso::detail::callback<void(index)>;
 
 enum class schedule { fixed, first_come };
 
@@ -93,15 +81,13 @@ enum class schedule { fixed, first_come };
 }  // namespace detail
 
 /// Calls f(0) to f(count - 1), each on the next free thread.
-template <std::invocable<index> F>
-void parallel_for(index count, const F& f) {
-  detail::run(count, detail::task(f), detail::schedule::first_come);
+inline void parallel_for(index count, detail::task f) {
+  detail::run(count, f, detail::schedule::first_come);
 }
 
 /// Calls f(i) on thread i, so that repeated calls find their data in that thread's cache.
-template <std::invocable<index> F>
-void on_threads(index threads, const F& f) {
-  detail::run(threads, detail::task(f), detail::schedule::fixed);
+inline void on_threads(index threads, detail::task f) {
+  detail::run(threads, f, detail::schedule::fixed);
 }
 
 struct range {

@@ -32,8 +32,8 @@ double effective_rows(iterate<P>& X) {
 }
 
 template <element P>
-void newton_schulz(iterate<P>& X, std::span<const quintic> rows, std::size_t run,
-                   rounding_room room) {
+[[gnu::noinline]] void newton_schulz(iterate<P>& X, std::span<const quintic> rows, std::size_t run,
+                                     rounding_room room) {
   if constexpr (real<P>) {
     room = {0, 0};
   } else if (constexpr double enough = 48; run > 1 && effective_rows(X) < enough) {

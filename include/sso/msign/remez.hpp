@@ -21,7 +21,7 @@ constexpr quintic minimax_quintic(double low, double high) {
   if (low / high >= 1 - 5e-6) return quintic{15.0 / 8, -10.0 / 8, 3.0 / 8}.stretched(high);
   std::array<double, 4> x{low, (3 * low + high) / 4, (low + 3 * high) / 4, high};
   quintic p{};
-  for (int exchange = 0; exchange < 20; ++exchange) {
+  for (int exchange = 0; exchange < 8; ++exchange) {
     // p(x) / x is a parabola in x^2 through (1 -+ E) / x. Divided differences give its
     // coefficients, and E is what makes the third difference vanish. That of 1 / x has a closed
     // form in the sums of the points, which a narrow interval cannot cancel.

@@ -28,7 +28,7 @@ class iterate {
   [[nodiscard]] extents shape() const { return stored_.shape(); }
 
   /// X
-  [[nodiscard]] auto matrix() {
+  [[nodiscard, gnu::noinline]] auto matrix() {
     if (left_.rows > 0) store(stored_ + outer(left_, right_));
     return scale_ * stored_;
   }

@@ -85,7 +85,7 @@ class krylov_model {
   }
 
   /// Each node adds a Lorentzian's odd part.
-  double operator()(double lambda) const {
+  [[gnu::noinline]] double operator()(double lambda) const {
     sign_quadrature::values terms;
     for (int i = 0; i < nodes; ++i) {
       const double offset = lambda - centre_[i];

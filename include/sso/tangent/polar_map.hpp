@@ -30,7 +30,7 @@ decltype(auto) with_msign_for(index side, const F& f) {
 /// Replaces X, whose spectral norm is at most 1, by its polar factor. Settings are passed to a
 /// policy that declares them.
 template <class Msign, element P>
-void apply_msign(iterate<P>& X, const settings_of<Msign>& settings) {
+[[gnu::noinline]] void apply_msign(iterate<P>& X, const settings_of<Msign>& settings) {
   with_msign_for<Msign>(X.shape().rows, [&]<class Chosen>(std::type_identity<Chosen>) {
     if constexpr (std::same_as<settings_of<Msign>, nothing>) {
       Chosen::apply(X);

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <sso/core/callback.hpp>
 #include <sso/core/policy.hpp>
 #include <sso/core/report.hpp>
 
@@ -43,18 +44,15 @@ struct goal {
   }
 };
 
-template <class F>
-concept function = std::is_invocable_r_v<double, F&, double>;
+using function = detail::callback<double(double)>;
 
 /// Narrows a bracket, for as long as the goal wants more and its own count of trials allows.
 template <class Finder>
-concept finder =
-    requires(double (&f)(double), bracket& ends, goal aim) { Finder::narrow(f, ends, aim); };
+concept finder = requires(function f, bracket& ends, goal aim) { Finder::narrow(f, ends, aim); };
 
 /// Walks from `start` toward the root in strides that double, until f changes sign or the goal is
 /// met. The root is known to lie within `limit` of zero.
-template <function F>
-bracket enclose(F& f, point start, double stride, double limit, goal aim) {
+inline bracket enclose(function f, point start, double stride, double limit, goal aim) {
   point behind = start;
   point ahead = start;
   const double direction = start.f < 0 ? 1 : -1;
@@ -72,8 +70,7 @@ struct bisection {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("bisection", Trials); }
 
-  template <function F>
-  static void narrow(F& f, bracket& ends, goal aim) {
+  static void narrow(function f, bracket& ends, goal aim) {
     for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
       const double middle = (ends.low.x + ends.high.x) / 2;
       ends.take({middle, f(middle)});
@@ -87,8 +84,7 @@ struct illinois {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("illinois", Trials); }
 
-  template <function F>
-  static void narrow(F& f, bracket& ends, goal aim) {
+  static void narrow(function f, bracket& ends, goal aim) {
     point kept = ends.low;
     point last = ends.high;
     for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
@@ -107,8 +103,7 @@ struct brent {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("brent", Trials); }
 
-  template <function F>
-  static void narrow(F& f, bracket& ends, goal aim) {
+  static void narrow(function f, bracket& ends, goal aim) {
     point previous = ends.best();
     double last_step = ends.width();
     double step_before = last_step;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <string>
 
@@ -32,25 +33,45 @@ struct no_triplet {
   static std::string name() { return "no_triplet"; }
 };
 
+namespace detail {
+
+/// W as a triplet policy takes it: `matrix` = `factor` W, or a factor of 0 if W is zero.
+template <real T>
+struct levelled {
+  matrix_view<const T> matrix;
+  double factor = 1;
+
+  [[gnu::noinline]] levelled(matrix_view<const T> W, scratch& memory) : matrix(W) {
+    // A W of subnormal numbers takes two rounds.
+    for (double largest = max_abs(W); !fits(largest); largest = max_abs(matrix)) {
+      const double next = largest > 0 ? expr::leveller<T>(largest) : 0;
+      factor *= next;
+      if (factor == 0) return;
+      matrix = evaluated<T>(next * matrix, memory);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool fits(double largest) const {
+    return largest >= 1e-4 && largest <= 1e4 && (matrix.is_row_major() || matrix.is_column_major());
+  }
+};
+
+}  // namespace detail
+
 /// Runs a triplet policy on a W of any scale and strides.
 template <class Triplet, real T>
 top_value find_triplet(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v,
                        const context<Triplet, T>& step) {
-  const double largest = std::same_as<Triplet, no_triplet> ? 0 : max_abs(W);
-  if (largest == 0) {
-    for (const auto vector : {u, v}) std::fill_n(vector.data, vector.rows, T{0});
-    return {};
+  if constexpr (!std::same_as<Triplet, no_triplet>) {
+    if (const detail::levelled<T> level(W, step.scratch); level.factor > 0) {
+      const auto [sigma, converged] = Triplet::find(level.matrix, u, v, step);
+      return {sigma / level.factor, converged};
+    }
   }
-  if (largest >= 1e-4 && largest <= 1e4 && (W.is_row_major() || W.is_column_major())) {
-    return Triplet::find(W, u, v, step);
-  }
-  const double factor = expr::leveller<T>(largest);
-  const auto level = evaluated<T>(factor * W, step.scratch);
-  const double boost = 1 / max_abs(level);  // Not 1 only for a W of subnormal numbers.
-  if (boost > 2) assign(level, boost * level);
-  auto found = Triplet::find(level.as_const(), u, v, step);
-  found.sigma = found.sigma / factor / (boost > 2 ? boost : 1);
-  return found;
+  std::fill_n(u.data, u.rows, T{0});
+  std::fill_n(v.data, v.rows, T{0});
+  return {};
 }
 
 }  // namespace sso

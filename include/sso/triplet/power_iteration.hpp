@@ -28,7 +28,8 @@ struct power_iteration {
     const auto image = memory.matrix<T>(stored.right.rows, 1);
     for (int i = int{flip}; i < steps; ++i) {
       kernels::normal_product(stored.matrix, stored.right.data, image.data);
-      assign(stored.right, expr::leveller<T>(norm(image)) * image);
+      detail::normalize(image);
+      std::copy_n(image.data, image.rows, stored.right.data);
     }
     if (flip) static_cast<void>(stored.complete());
     return {given.complete()};

@@ -4,15 +4,16 @@
 #include <cstdint>
 
 #include <sso/expr/expr.hpp>
+#include <sso/kernels/matvec.hpp>
 
 // What the iterative triplet policies share.
 namespace sso::detail {
 
 /// x <- x / |x|. Returns |x|.
 template <real T>
-double normalize(matrix_view<T> x) {
-  const double length = norm(x);
-  if (length > 0) assign(x, x / length);
+[[gnu::noinline]] double normalize(matrix_view<T> x) {
+  const double length = std::sqrt(kernels::dot(x.data, x.data, x.rows));
+  if (length > 0) assign(x, x.as_const() / length);
   return length;
 }
 
