@@ -20,7 +20,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 import inputs
 
-MODELS = ((128, 32, 4), (256, 64, 4), (768, 64, 1))  # width, head size, layers
+MODELS = ((128, 32, 4), (256, 64, 4), (768, 64, 2))  # width, head size, layers
 STEPS = 6
 ROUNDS = 3
 

@@ -5,17 +5,22 @@
 namespace demo {
 namespace {
 
+// The paper found twice the plain radius best. A step is the rate times the radius.
+template <class Rule>
+Rule on_wide_sphere() {
+  return Rule({.learning_rate = 0.01, .retraction = {.radius_scale = 2}});
+}
+
 template <class Precision>
 sso::any_group<float>& add_matrix_rule(sso::model<float>& model, const std::string& name) {
   using precision = sso::msign_precision<Precision>;
-  const auto add = [&]<class Rule>(std::type_identity<Rule>,
-                                   double rate) -> sso::any_group<float>& {
-    return model.add_group("hidden", Rule({.learning_rate = rate}));
-  };
-  if (name == "muon") return add(std::type_identity<sso::muon<float, precision>>{}, 0.02);
-  if (name == "muon_sphere")
-    return add(std::type_identity<sso::muon_sphere<float, precision>>{}, 0.02);
-  return add(std::type_identity<sso::optimizer<float, precision>>{}, 0.02);
+  if (name == "muon") {
+    return model.add_group("hidden", sso::muon<float, precision>({.learning_rate = 0.02}));
+  }
+  if (name == "muon_sphere") {
+    return model.add_group("hidden", on_wide_sphere<sso::muon_sphere<float, precision>>());
+  }
+  return model.add_group("hidden", on_wide_sphere<sso::optimizer<float, precision>>());
 }
 
 }  // namespace

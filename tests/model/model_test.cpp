@@ -190,6 +190,11 @@ TEST_CASE("retract puts every matrix on its sphere") {
   trained.train(3);
   trained.model.groups().front()->schedule = [](std::uint64_t) { return 0.0; };
   for (float& value : trained.weights["qkv"]) value *= 1.5F;
+  const auto conv = std::exchange(trained.weights["conv"][0], std::nanf(""));
+  const auto qkv = trained.weights["qkv"];
+  CHECK_THROWS_WITH(trained.model.retract(), ContainsSubstring("conv"));
+  CHECK(trained.weights["qkv"] == qkv);
+  trained.weights["conv"][0] = conv;
   trained.model.retract();
   trained.train(1);
   for (const auto& matrix : trained.model.matrices()) {

@@ -125,6 +125,9 @@ class model : public shard<T> {
     this->require_started();
     for (auto& matrix : this->matrices_) matrix.active = matrix.group->on_sphere();
     on_all_ranks([](logical_matrix<T>& matrix, std::size_t /*number*/) {
+      detail::check_weight<T>(matrix.weights, true);
+    });
+    on_all_ranks([](logical_matrix<T>& matrix, std::size_t /*number*/) {
       matrix.group->retract(matrix.weights, *matrix.state);
     });
     this->peers().share_weights(this->matrices_);

@@ -41,8 +41,7 @@ class loader {
     for (const auto& [key, text] : file_.metadata()) header.append(key).append(text);
     model_.peers().require_same(header, "checkpoint");
     model_.replace([&](std::span<staged_matrix<T>> staged) {
-      const auto& all = model_.parameters();
-      kernels::parallel_for(std::ssize(all), [&](index i) { stage(all[i], staged); });
+      for (const auto& own : model_.parameters()) stage(own, staged);
     });
     model_.step_count() = step_count_;
     model_.settings().clip_norm = clip_norm_;
