@@ -17,15 +17,14 @@ LARGE_SHAPES = ((512, 512), (1024, 1024), (2048, 2048), (4096, 4096), (2048, 512
 
 
 def msign_operations(shape: tuple[int, int], precision: str) -> float:
-    """Floating-point operations of the default msign, with a symmetric product counted as half."""
+    """Floating-point operations of six rows, with a symmetric product counted as half."""
     side, ratio = min(shape), max(shape) / min(shape)
-    rows = 6 if side <= 1024 else 7
     if ratio < 1.5:
-        runs = [1] * rows
+        runs = [1] * 6
     elif precision == "bfloat16":
-        runs = [2, 2] + [1] * (rows - 4)
+        runs = [2, 2, 1, 1]
     else:
-        runs = [3, 3] + [1] * (rows - 6)
+        runs = [3, 3]
     return sum(3 * ratio + 4 * run - 3 for run in runs) * side**3
 
 

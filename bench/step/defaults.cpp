@@ -53,7 +53,7 @@ struct timed_msign {
 
   static void apply(auto& X) {
     const stopwatch watch{phases().msign};
-    sso::apply_msign<sso::default_msign>(X, {});
+    sso::apply_msign<sso::default_msign>(X, {}, sso::difficulty<sso::default_msign>(X));
   }
 };
 

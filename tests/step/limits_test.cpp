@@ -114,3 +114,15 @@ TEMPLATE_LIST_TEST_CASE("large matrices meet the limits, and give the same bits 
   CHECK(seen.report.msign_calls == 1);
   CHECK(first_step<TestType>(W, G).phi == seen.phi);
 }
+
+TEMPLATE_LIST_TEST_CASE("a long tail under one spike gets the rows that it needs", "",
+                        default_steps) {
+  std::mt19937 random(3);
+  const std::size_t cols = GENERATE(400, 700);
+  const matrix G =
+      oracle::with_spectrum(400, cols, [](double k) { return k == 0 ? 1 : 5e-4; }, random);
+  const auto seen = first_step<TestType>(oracle::gaussian(400, cols, random), G);
+  check_limits(seen);
+  CHECK(oracle::judge(seen).descent >= 0.98);
+  CHECK(seen.report.msign_calls == 1);
+}

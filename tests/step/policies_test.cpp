@@ -100,12 +100,13 @@ TEST_CASE("the plain and Gram forms apply a user's table to each singular value"
   CHECK(oracle::distance(phi, expected) < 1e-13);
 }
 
-TEST_CASE("by_size switches at its side") {
-  using sized = sso::by_size<2, sso::cubic<1>, sso::svd_sign>;
-  for (const std::size_t side : {2, 3}) {
+TEST_CASE("an adaptive msign switches at its difficulty") {
+  // The identity's difficulty is the root of its side.
+  using either = sso::adaptive<2, sso::cubic<1>, sso::svd_sign>;
+  for (const std::size_t side : {3, 5}) {
     matrix X = xt::eye<double>(side);
-    assign(X, msign<sized>(sso::view(X)));
-    CHECK(X(0, 0) == Approx(side == 2 ? 1.25 / std::sqrt(2) : 1));
+    assign(X, msign<either>(sso::view(X)));
+    CHECK(X(0, 0) == Approx(side == 3 ? 4 / std::sqrt(27) : 1));
   }
 }
 

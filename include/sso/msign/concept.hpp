@@ -14,24 +14,24 @@ namespace sso {
 /// its polar factor. It keeps no state: a root policy may call it any number of times.
 template <class P, class Precision>
 concept msign_policy =
-    policy_of<P, role::msign> && (sized_msign<P> || requires(iterate<Precision>& X) {
+    policy_of<P, role::msign> && (adaptive_msign<P> || requires(iterate<Precision>& X) {
       P::apply(X);
       requires std::same_as<settings_of<P>, nothing>;
     } || requires(iterate<Precision>& X, const typename P::settings& settings) {
       P::apply(X, settings);
     });
 
-/// `Small` for matrices whose shorter side is at most `Side`, and `Large` for the rest.
-template <index Side, policy_of<role::msign> Small, policy_of<role::msign> Large>
-struct by_size {
+/// `Easy` for matrices whose `difficulty` is at most `Limit`, and `Hard` for the rest.
+template <int Limit, policy_of<role::msign> Easy, policy_of<role::msign> Hard>
+struct adaptive {
   using role = sso::role::msign;
-  using small = Small;
-  using large = Large;
-  static constexpr index longest_small_side = Side;
+  using easy = Easy;
+  using hard = Hard;
+  static constexpr double hardest_easy = Limit;
 
   static std::string name() {
-    return "by_size<" + std::to_string(Side) + ", " + detail::name_of<Small>() + ", " +
-           detail::name_of<Large>() + '>';
+    return "adaptive<" + std::to_string(Limit) + ", " + detail::name_of<Easy>() + ", " +
+           detail::name_of<Hard>() + '>';
   }
 };
 

@@ -27,7 +27,7 @@ struct polar_factor : node {
                  {memory.matrix<P>(Z.rows, Z.cols), start, memory.matrix<P>(Z.rows, Z.rows)});
     if (largest > 0) {
       X.divide_by(norm(X.matrix()));
-      apply_msign<Msign>(X, settings);
+      apply_msign<Msign>(X, settings, difficulty<Msign>(X));
     }
     evaluate(wide, X.result());
   }

@@ -29,8 +29,12 @@ struct polar_express : newton_schulz<detail::polar_express_rows<Rows, Lower>, Fo
   }
 };
 
-/// The fewest rows that keep a step within 2% of the steepest. A larger matrix spreads its norm
-/// over more singular values, and one more row lifts values four times smaller.
-using default_msign = by_size<1024, polar_express<6>, polar_express<7, std::ratio<1, 4000>>>;
+/// The fewest rows that keep a step within 2% of the steepest. On momenta from training, six lose
+/// up to 2% at a difficulty of 360, and each further row is four times as steep.
+struct default_msign : adaptive<360, polar_express<6>,
+                                adaptive<1440, polar_express<7, std::ratio<1, 4000>>,
+                                         polar_express<8, std::ratio<1, 16000>>>> {
+  static std::string name() { return "default_msign"; }
+};
 
 }  // namespace sso

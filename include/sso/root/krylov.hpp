@@ -55,8 +55,8 @@ struct krylov {
     constexpr double settled = 2e-3;
     constexpr scalar::goal aim{1e-6, 1e-12};
 
-    const auto [A, u, w, bound] = problem.in_gram_form();
-    const auto& rule = quadrature_of<typename Problem::msign_policy, T>(A.rows);
+    const auto [A, u, w, bound, difficulty] = problem.in_gram_form();
+    const auto& rule = quadrature_of<typename Problem::msign_policy, T>(difficulty);
     scratch memory;
     krylov_model<T> h(A, u, w, most_vectors, rule, memory);
     double root = 0;

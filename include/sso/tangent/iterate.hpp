@@ -49,21 +49,20 @@ class iterate {
 
   /// X <- factor (q I + Q) X
   void multiply_by(matrix_view<const P> Q, double q = 0, double factor = 1) {
-    const column left = left_;
     const double alpha = factor * scale_;
-    advance(alpha * (q * stored_ + matmul(Q, stored_)));
-    if (left.rows == 0) return;
+    const auto product = alpha * (q * stored_ + matmul(Q, stored_));
+    if (left_.rows == 0) return advance(product);
     scratch memory;
     const auto image =
-        evaluated<arithmetic_t<P>>(alpha * (q * left + row_sums(scale_columns(Q, left))), memory);
-    assign(room_.second, stored_ + outer(image.as_const(), right_));
+        evaluated<arithmetic_t<P>>(alpha * (q * left_ + row_sums(scale_columns(Q, left_))), memory);
+    advance(product + outer(image.as_const(), right_));
   }
 
   /// X <- X / bound, at no cost.
   void divide_by(double bound) { scale_ /= bound; }
 
-  /// X <- X + left right^T, before any scaling. If the Gram matrix is known, the sum is not rounded
-  /// until a first product has lifted the small singular values clear of that rounding.
+  /// X <- X + left right^T, before any scaling. If the Gram matrix is known, the sum waits for
+  /// the first product: added to bfloat16 numbers, a small term would round away.
   void add(column left, column right) {
     left_ = left;
     right_ = right;

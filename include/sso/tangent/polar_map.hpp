@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <type_traits>
 
 #include <sso/core/policy.hpp>
@@ -8,20 +9,33 @@
 
 namespace sso {
 
-/// An msign policy that stands for one of two others, by the shorter side of the matrix.
+/// An msign policy that stands for one of two others, by the difficulty of the matrix.
 template <class Msign>
-concept sized_msign = requires {
-  { Msign::longest_small_side } -> std::convertible_to<index>;
-  typename Msign::small;
-  typename Msign::large;
+concept adaptive_msign = requires {
+  { Msign::hardest_easy } -> std::convertible_to<double>;
+  typename Msign::easy;
+  typename Msign::hard;
 };
 
-/// Calls f with the std::type_identity of the policy that `Msign` means for this side.
+/// n |X X^T|_F / |X|_F^2, between sqrt(n) and n. A polynomial of slope s at 0 loses at most 0.3 / s
+/// of descent on each of n singular values, and the whole descent is at least |X|_F^3 / |X X^T|_F.
+/// So the share that is lost is at most 0.3 / s times this. Where n settles the choice, it is n.
+template <class Msign, element P>
+double difficulty(iterate<P>& X) {
+  const auto n = static_cast<double>(X.shape().rows);
+  if constexpr (adaptive_msign<Msign>) {
+    if (n > Msign::hardest_easy) return n * norm(X.gram()) / trace(X.gram());
+  }
+  return n;
+}
+
+/// Calls f with the std::type_identity of the policy that `Msign` means at this difficulty.
 template <class Msign, class F>
-decltype(auto) with_msign_for(index side, const F& f) {
-  if constexpr (sized_msign<Msign>) {
-    if (side <= Msign::longest_small_side) return with_msign_for<typename Msign::small>(side, f);
-    return with_msign_for<typename Msign::large>(side, f);
+decltype(auto) with_msign_for(double difficulty, const F& f) {
+  if constexpr (adaptive_msign<Msign>) {
+    if (difficulty <= Msign::hardest_easy)
+      return with_msign_for<typename Msign::easy>(difficulty, f);
+    return with_msign_for<typename Msign::hard>(difficulty, f);
   } else {
     return f(std::type_identity<Msign>{});
   }
@@ -30,8 +44,9 @@ decltype(auto) with_msign_for(index side, const F& f) {
 /// Replaces X, whose spectral norm is at most 1, by its polar factor. Settings are passed to a
 /// policy that declares them.
 template <class Msign, element P>
-[[gnu::noinline]] void apply_msign(iterate<P>& X, const settings_of<Msign>& settings) {
-  with_msign_for<Msign>(X.shape().rows, [&]<class Chosen>(std::type_identity<Chosen>) {
+[[gnu::noinline]] void apply_msign(iterate<P>& X, const settings_of<Msign>& settings,
+                                   double difficulty) {
+  with_msign_for<Msign>(difficulty, [&]<class Chosen>(std::type_identity<Chosen>) {
     if constexpr (std::same_as<settings_of<Msign>, nothing>) {
       Chosen::apply(X);
     } else {
@@ -47,6 +62,7 @@ struct polar_map {
 
   settings_of<Normalization> normalization{};
   settings_of<Msign> msign{};
+  std::optional<double> first_difficulty{};
 
   template <element P>
   double bound(iterate<P>& Z) const {
@@ -57,11 +73,18 @@ struct polar_map {
     }
   }
 
+  /// That of the first matrix that it sees, so that h is one function throughout a step.
   template <element P>
-  matrix_view<P> operator()(iterate<P>& Z) const {
+  double difficulty(iterate<P>& Z) {
+    if (!first_difficulty) first_difficulty = sso::difficulty<Msign>(Z);
+    return *first_difficulty;
+  }
+
+  template <element P>
+  matrix_view<P> operator()(iterate<P>& Z) {
     if (const double upper = bound(Z); upper > 0) {
       Z.divide_by(upper);
-      apply_msign<Msign>(Z, msign);
+      apply_msign<Msign>(Z, msign, difficulty(Z));
     }
     return Z.result();
   }

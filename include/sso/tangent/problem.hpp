@@ -114,6 +114,7 @@ class tangent_problem {
     matrix_view<const arithmetic> u;
     matrix_view<const arithmetic> w;
     double bound;  ///< What msign would divide M by.
+    double difficulty;
   };
   gram_form in_gram_form() {
     assign(m_hat_gram_, gram(m_hat_));
@@ -121,7 +122,7 @@ class tangent_problem {
     has_gram_ = true;
     iterate<P> M(m_hat_, {buffers_[0], buffers_[1], gram_});
     M.know_gram(m_hat_gram_);
-    return {m_hat_gram_, u_, w_, msign_.bound(M)};
+    return {m_hat_gram_, u_, w_, msign_.bound(M), msign_.difficulty(M)};
   }
 
   /// The best direction that the trials allow. Unless the policy never sought a root, it is

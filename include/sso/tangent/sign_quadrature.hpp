@@ -70,15 +70,15 @@ double msign_response(double x) {
   std::array<T, 3> cells{static_cast<T>(x)};
   const auto cell = [&](std::size_t i) { return matrix_view<T>{&cells[i], 1, 1}; };
   iterate<T> X(cell(0), {cell(1), cell(0), cell(2)});
-  apply_msign<Msign>(X, {});
+  apply_msign<Msign>(X, {}, 1);
   return X.result()(0, 0);
 }
 
 /// Fitted once for each policy, so that a model of h follows any msign, a user's too.
 template <class Msign, real T>
-const sign_quadrature& quadrature_of(index side) {
+const sign_quadrature& quadrature_of(double difficulty) {
   return with_msign_for<Msign>(
-      side, []<class Chosen>(std::type_identity<Chosen>) -> const sign_quadrature& {
+      difficulty, []<class Chosen>(std::type_identity<Chosen>) -> const sign_quadrature& {
         static const sign_quadrature fitted(&msign_response<Chosen, T>,
                                             std::same_as<T, float> ? 1e4 : 1e7);
         return fitted;
