@@ -24,6 +24,13 @@ concept matrix_operand = viewable<X> || detail::indexed_xtensor<X>;
 
 namespace detail {
 
+/// A template of its own, so that the error comes once and not for each operand of each call.
+template <class Given>
+constexpr void refuse_operand() {
+  static_assert(!real<Given>,
+                "sso: W and G must hold the optimizer's scalar type, and W not const");
+}
+
 /// Calls f with a view of the argument: in place, or of a copy that is written back if f returns.
 template <class Element, class Given, matrix_operand X, class F>
 auto with_matrix(X& argument, const char* name, const F& f) {
@@ -43,8 +50,7 @@ auto with_matrix(X& argument, const char* name, const F& f) {
     return f(matrix_view<Element>{matrix.data, matrix.rows, matrix.cols, matrix.row_stride,
                                   matrix.col_stride});
   } else {
-    static_assert(!real<Given>,
-                  "sso: W and G must hold the optimizer's scalar type, and W not const");
+    refuse_operand<Given>();
     return f(matrix_view<Element>{});
   }
 }
