@@ -126,3 +126,24 @@ TEMPLATE_LIST_TEST_CASE("a long tail under one spike gets the rows that it needs
   CHECK(oracle::judge(seen).descent >= 0.98);
   CHECK(seen.report.msign_calls == 1);
 }
+
+#ifdef SSO_USE_ONEDNN
+TEST_CASE("bfloat16 rows do not overflow where a few elements hold the norm") {
+  using steepest = sso::default_msign::hard::hard;
+  std::mt19937 random(4);
+  for (int trial = 0; trial < trials(3000); ++trial) {
+    const std::size_t side = 17 + random() % 16;
+    const double power = std::pow(300, uniform(random)) - 1;
+    const auto spike = [&] {
+      const matrix sizes = xt::random::rand<double>({side, std::size_t{1}}, 0, 1, random);
+      const matrix left = oracle::gaussian(side, 1, random) * (xt::pow(sizes, power) + 1e-4);
+      return oracle::unit(left * oracle::gaussian(1, side, random));
+    };
+    matrix Z = std::pow(1e-3, uniform(random)) * oracle::unit(oracle::gaussian(side, side, random));
+    for (auto spikes = 1 + random() % 4; spikes > 0; --spikes) Z += uniform(random) * spike();
+    assign(Z, sso::msign<steepest, sso::bfloat16>(sso::view(Z)));
+    CAPTURE(trial);
+    REQUIRE(oracle::spectral_norm(Z) <= 1.012);
+  }
+}
+#endif

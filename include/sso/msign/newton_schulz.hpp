@@ -14,10 +14,11 @@
 
 namespace sso {
 
-/// What a table needs to survive the Gram form in bfloat16, whose runs can overshoot by 2%.
+/// What a table needs to survive bfloat16. Rounding can overshoot a row's interval by 2%, which is
+/// more than the published margin of 1%, and the following rows then overflow.
 struct rounding_room {
-  int shrink_percent = 3;        ///< After each run, or the next row could overflow.
-  std::size_t plain_at_end = 2;  ///< Rows that are left to settle the result.
+  int shrink_permille = 15;      ///< For each row but those at the end.
+  std::size_t plain_at_end = 2;  ///< Rows that are left to settle the result, in the plain form.
 };
 
 namespace detail {
@@ -41,10 +42,11 @@ template <element P>
   }
   while (!rows.empty()) {
     const std::size_t count = std::min(run, rows.size() - std::min(rows.size(), room.plain_at_end));
+    const double factor = 1000.0 / static_cast<double>(1000 + count * room.shrink_permille);
     if (count > 1) {
-      apply_run(X, rows.first(count), 100.0 / (100 + room.shrink_percent));
+      apply_run(X, rows.first(count), factor);
     } else {
-      apply_row(X, rows.front());
+      apply_row(X, rows.front().scaled(factor));
     }
     rows = rows.subspan(std::max<std::size_t>(count, 1));
   }

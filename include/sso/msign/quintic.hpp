@@ -11,6 +11,10 @@ struct quintic {
   [[nodiscard]] constexpr double operator()(double x) const {
     return x * (a + x * x * (b + x * x * c));
   }
+  /// factor p(x)
+  [[nodiscard]] constexpr quintic scaled(double factor) const {
+    return {factor * a, factor * b, factor * c};
+  }
   /// p(x / factor)
   [[nodiscard]] constexpr quintic stretched(double factor) const {
     const double square = factor * factor;

@@ -69,8 +69,7 @@ constexpr std::array<quintic, Count> minimax_rows(double lower, double cushion, 
   for (quintic& row : rows) {
     row = detail::minimax_quintic(std::max(lower, cushion * upper), upper);
     if (cushion * upper > lower) {
-      const double centring = 2 / (row(lower) + row(upper));
-      row = {centring * row.a, centring * row.b, centring * row.c};
+      row = row.scaled(2 / (row(lower) + row(upper)));
     }
     lower = row(lower);
     upper = 2 - lower;

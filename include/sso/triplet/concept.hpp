@@ -43,11 +43,13 @@ struct levelled {
 
   [[gnu::noinline]] levelled(matrix_view<const T> W, scratch& memory) : matrix(W) {
     // A W of subnormal numbers takes two rounds.
-    for (double largest = max_abs(W); !fits(largest); largest = max_abs(matrix)) {
+    double largest = max_abs(W);
+    while (!fits(largest)) {
       const double next = largest > 0 ? expr::leveller<T>(largest) : 0;
       factor *= next;
       if (factor == 0) return;
       matrix = evaluated<T>(next * matrix, memory);
+      largest = max_abs(matrix);
     }
   }
 
