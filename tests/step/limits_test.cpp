@@ -127,9 +127,27 @@ TEMPLATE_LIST_TEST_CASE("a long tail under one spike gets the rows that it needs
   CHECK(seen.report.msign_calls == 1);
 }
 
+TEST_CASE("the model of h survives a Gram matrix that rounding has made indefinite") {
+  std::mt19937 random(5);
+  const matrix factor =
+      oracle::with_spectrum(60, 60, [](double k) { return std::pow(0.7, k); }, random);
+  const xt::xtensor<float, 2> A =
+      oracle::product(factor, xt::transpose(factor)) - 3e-6 * xt::eye<double>(60);
+  const xt::xtensor<float, 2> u = oracle::unit(oracle::gaussian(60, 1, random));
+  const xt::xtensor<float, 2> w =
+      oracle::product(factor, oracle::unit(oracle::gaussian(60, 1, random)));
+  sso::scratch memory;
+  sso::krylov_model<float> h(sso::view(A), sso::view(u), sso::view(w), 256,
+                             sso::quadrature_of<sso::polar_express<8>, float>(1), memory);
+  h.deepen(256);
+  h.condense(1.4);
+  CHECK(h(-1) == Approx(-1).margin(0.1));
+  CHECK(h(1) == Approx(1).margin(0.1));
+}
+
 #ifdef SSO_USE_ONEDNN
 TEST_CASE("bfloat16 rows do not overflow where a few elements hold the norm") {
-  using steepest = sso::default_msign::hard::hard;
+  using steepest = sso::default_msign::hard::hard::hard;
   std::mt19937 random(4);
   for (int trial = 0; trial < trials(3000); ++trial) {
     const std::size_t side = 17 + random() % 16;

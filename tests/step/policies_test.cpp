@@ -100,6 +100,15 @@ TEST_CASE("the plain and Gram forms apply a user's table to each singular value"
   CHECK(oracle::distance(phi, expected) < 1e-13);
 }
 
+TEST_CASE("an msign that overflows does not reach W") {
+  static constexpr std::array<sso::quintic, 4> unstable{
+      {{9, 0, 9}, {9, 0, 9}, {9, 0, 9}, {9, 0, 9}}};
+  const auto seen = first_step<sso::optimizer<float, sso::newton_schulz<unstable>>>(
+      {{1, 0}, {0, 0.5}}, {{1, 2}, {2, 3}});
+  CHECK(seen.report.status == sso::status::diverged);
+  CHECK(oracle::distance(seen.phi, 0 * seen.W) < 1e-6);
+}
+
 TEST_CASE("an adaptive msign switches at its difficulty") {
   // The identity's difficulty is the root of its side.
   using either = sso::adaptive<2, sso::cubic<1>, sso::svd_sign>;

@@ -11,16 +11,25 @@ enum class status {
   not_solved,         ///< The root policy sets lambda by a formula.
   zero_momentum,      ///< There is no direction; W is only retracted.
   normal_momentum,    ///< The momentum is parallel to Theta; W is only retracted.
+  diverged,           ///< msign overflowed, as an unstable table of rows can; W is only retracted.
 };
 
 inline std::string to_string(status outcome) {
   switch (outcome) {
-    case status::converged: return "converged";
-    case status::jump: return "jump";
-    case status::out_of_iterations: return "out_of_iterations";
-    case status::not_solved: return "not_solved";
-    case status::zero_momentum: return "zero_momentum";
-    case status::normal_momentum: return "normal_momentum";
+    case status::converged:
+      return "converged";
+    case status::jump:
+      return "jump";
+    case status::out_of_iterations:
+      return "out_of_iterations";
+    case status::not_solved:
+      return "not_solved";
+    case status::zero_momentum:
+      return "zero_momentum";
+    case status::normal_momentum:
+      return "normal_momentum";
+    case status::diverged:
+      return "diverged";
   }
   return "unknown";
 }

@@ -30,10 +30,12 @@ struct polar_express : newton_schulz<detail::polar_express_rows<Rows, Lower>, Fo
 };
 
 /// The fewest rows that keep a step within 2% of the steepest. On momenta from training, six lose
-/// up to 2% at a difficulty of 360, and each further row is four times as steep.
+/// up to 2% at a difficulty of 360, and the loss falls as the rows get steeper. They are no steeper
+/// than needed, since rounding then blurs the model of h.
 struct default_msign : adaptive<360, polar_express<6>,
-                                adaptive<1440, polar_express<7, std::ratio<1, 4000>>,
-                                         polar_express<8, std::ratio<1, 16000>>>> {
+                                adaptive<780, polar_express<7, std::ratio<1, 2000>>,
+                                         adaptive<1440, polar_express<7, std::ratio<1, 4000>>,
+                                                  polar_express<8, std::ratio<1, 16000>>>>> {
   static std::string name() { return "default_msign"; }
 };
 

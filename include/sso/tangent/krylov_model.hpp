@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include <sso/core/workspace.hpp>
@@ -53,25 +54,15 @@ class krylov_model {
 
   /// Prepares `operator()` for an msign that divides its input by `bound`.
   void condense(double bound) {
-    sign_quadrature::values shift;
+    values shift;
     for (int i = 0; i < nodes; ++i) shift[i] = std::pow(bound * rule_.nodes[i], 2);
-
-    // Eliminates from the last vector up. (top, mixed, bottom) is the last 2 x 2 block left.
-    sign_quadrature::values top;
-    sign_quadrature::values mixed;
-    sign_quadrature::values bottom;
-    top.fill(band_[depth_ - 2].diagonal);
-    mixed.fill(band_[depth_ - 2].first);
-    bottom.fill(band_[depth_ - 1].diagonal);
-    for (index j = depth_ - 3; j >= 0; --j) {
-      const column above = band_[j];
-      for (int i = 0; i < nodes; ++i) {
-        const double inverse = 1 / (positive_part(bottom[i]) + shift[i]);
-        bottom[i] = top[i] - mixed[i] * mixed[i] * inverse;
-        mixed[i] = above.first - above.second * mixed[i] * inverse;
-        top[i] = above.diagonal - above.second * above.second * inverse;
-      }
+    // Rounding can give A eigenvalues below -shift. Then a floor grows until it covers them.
+    corner left = eliminate(shift);
+    while (!left.definite) {
+      floor_ = 2 * floor_ + shift[0] / 2;
+      left = eliminate(shift);
     }
+    const auto& [top, mixed, bottom, definite] = left;
     for (int i = 0; i < nodes; ++i) {
       // The same elimination on B's block gives g(y, y) as a sum of two squares.
       const double across = positive_part(bottom[i] - w_across_ * w_across_) + shift[i];
@@ -86,7 +77,7 @@ class krylov_model {
 
   /// Each node adds a Lorentzian's odd part.
   [[gnu::noinline]] double operator()(double lambda) const {
-    sign_quadrature::values terms;
+    values terms;
     for (int i = 0; i < nodes; ++i) {
       const double offset = lambda - centre_[i];
       terms[i] = weight_[i] * offset / (width_[i] + offset * offset);
@@ -96,6 +87,7 @@ class krylov_model {
 
  private:
   static constexpr int nodes = sign_quadrature::size;
+  using values = sign_quadrature::values;
 
   /// One column of the band, from the diagonal down.
   struct column {
@@ -103,6 +95,33 @@ class krylov_model {
     double first;
     double second;
   };
+
+  /// What is left of the band for each node, once all but u and w are eliminated.
+  struct corner {
+    values top;
+    values mixed;
+    values bottom;
+    bool definite = true;
+  };
+
+  [[nodiscard]] corner eliminate(const values& shift) const {
+    corner left;
+    auto& [top, mixed, bottom, definite] = left;
+    top.fill(band_[depth_ - 2].diagonal + floor_);
+    mixed.fill(band_[depth_ - 2].first);
+    bottom.fill(band_[depth_ - 1].diagonal + floor_);
+    for (index j = depth_ - 3; j >= 0 && definite; --j) {
+      const column above = band_[j];
+      definite = !(bottom[0] < -shift[0] / 2);  // The smallest shift is the first to fail.
+      for (int i = 0; i < nodes; ++i) {
+        const double inverse = 1 / (bottom[i] + shift[i]);
+        bottom[i] = top[i] - mixed[i] * mixed[i] * inverse;
+        mixed[i] = above.first - above.second * mixed[i] * inverse;
+        top[i] = above.diagonal + floor_ - above.second * above.second * inverse;
+      }
+    }
+    return left;
+  }
 
   /// Rounding can leave a pivot of a semidefinite matrix below zero.
   static double positive_part(double x) { return (x + std::abs(x)) / 2; }
@@ -114,11 +133,12 @@ class krylov_model {
   std::span<column> band_;
   double w_along_ = 0;
   double w_across_ = 0;
+  double floor_ = 0;
   index depth_ = 0;
   bool spent_ = false;
-  sign_quadrature::values weight_{};
-  sign_quadrature::values centre_{};
-  sign_quadrature::values width_{};
+  values weight_{};
+  values centre_{};
+  values width_{};
 };
 
 }  // namespace sso

@@ -100,7 +100,8 @@ class tangent_problem {
     const auto phi = msign_(Z);
     last_ = {lambda, inner(theta(), phi), phi};
     (last_.h < 0 ? below_ : above_) = last_;
-    return last_.h;
+    diverged_ = diverged_ || !is_finite(last_.h) || std::abs(last_.h) > 10;
+    return diverged_ ? 0 : last_.h;  // Zero ends any search.
   }
 
   /// <Z, Phi> at the latest trial: the nuclear norm of Z, if msign is exact.
@@ -128,6 +129,7 @@ class tangent_problem {
   /// The best direction that the trials allow. Unless the policy never sought a root, it is
   /// tangent and bounded: an unfinished search blends the ends of its bracket.
   solution<P> conclude(status outcome) {
+    if (diverged_) return {.matrix = as_given(m_hat_), .weight = 0, .status = status::diverged};
     const trial best = std::abs(below_.h) < std::abs(above_.h) ? below_ : above_;
     if (outcome == status::not_solved) return direction_of(last_, outcome);
     if (outcome == status::converged) return direction_of(best, outcome);
@@ -186,6 +188,7 @@ class tangent_problem {
   double rest_ = 0;
   std::optional<status> no_direction_;
   bool has_gram_ = false;
+  bool diverged_ = false;
   trial below_;
   trial above_;
   trial last_;
