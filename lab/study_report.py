@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator
 
 from figures import panels, plain_ticks, save
 from results import COMPARED, MAIN_WIDTH, PAIRED_SEEDS, RATES, RIVALS, SWEPT, WIDTHS, Results, Run
@@ -53,7 +52,7 @@ def loss_table(results: Results, times: Times, groups: dict[str, list[Run]], bas
                 f"{1e3 * sum(times[name].values()):.1f}",
             ]
         )
-    header = ["Optimizer", "Rate", "Held-out loss", f"Less `{base}`, seed by seed", "msign calls"]
+    header = ["Optimizer", "Rate", "Held-out loss", f"Minus `{base}`, seed by seed", "msign calls"]
     return table([*header, "Update, ms", "Whole step, ms"], rows)
 
 
@@ -111,9 +110,7 @@ def plot_sizes(results: Results, folder: Path) -> None:
         for name in RIVALS:
             runs = best_runs(results, name)
             band(axes, series(results, runs, "step")[0], series(results, runs, quantity), name)
-        axes.set(title=title, xlabel="step", yscale="log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        plain_ticks(axes.yaxis)
+        axes.set(title=title, xlabel="step")
     figure.legend(
         *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(RIVALS)
     )
@@ -125,7 +122,7 @@ def size_table(results: Results) -> str:
     rows = []
     for name in RIVALS:
         finals = (series(results, best_runs(results, name), q)[:, -1].mean() for q in quantities)
-        rows.append([f"`{name}`", *(f"{value:.4g}" for value in finals)])
+        rows.append([f"`{name}`", *(f"{value:.3f}" for value in finals)])
     header = ["At the end", "Smallest ‖W‖₂/R", "Largest ‖W‖₂/R", "Activation RMS"]
     return table([*header, "Largest activation"], rows)
 
