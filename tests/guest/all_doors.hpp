@@ -10,7 +10,4 @@
 #include <sso/io/safetensors.hpp>
 #include <sso/model.hpp>
 
-// Under Clang, xtensor-blas's declarations of LAPACK clash with <lapacke.h>'s.
-#ifndef __clang__
 #include <sso/lapack.hpp>
-#endif

@@ -7,13 +7,10 @@
 #include <span>
 #include <type_traits>
 
-// xtensor-blas's declarations of LAPACK alone. Its wrappers bring in its BLAS layer, which clashes
-// with <cblas.h>, or is left half configured for a user who includes xtensor-blas later.
-#include <xflens/cxxlapack/netlib/netlib.h>
-
 #include <sso/core/matrix_view.hpp>
 #include <sso/core/workspace.hpp>
 #include <sso/kernels/copy.hpp>
+#include <sso/kernels/lapack_routines.hpp>
 
 // Factorisations in scratch memory. LAPACK sees a row-major matrix as its transpose.
 namespace sso::kernels {
@@ -76,10 +73,10 @@ singular_values<T> thin_svd(matrix_view<const T> matrix, scratch& memory) {
   const auto integers = inner.vector<int>(8 * rank);
   copy(a, matrix);
   const int status = detail::with_work_space<T>([&](T* work, int size) {
-    return detail::call_lapack<T>(cxxlapack::sgesdd_, cxxlapack::dgesdd_, 'S',
-                                  static_cast<int>(a.cols), static_cast<int>(a.rows), a.data,
-                                  detail::stride_of(a), S.data(), Vt.data, detail::stride_of(Vt),
-                                  U.data, detail::stride_of(U), work, size, integers.data());
+    return detail::call_lapack<T>(lapack::sgesdd, lapack::dgesdd, 'S', static_cast<int>(a.cols),
+                                  static_cast<int>(a.rows), a.data, detail::stride_of(a), S.data(),
+                                  Vt.data, detail::stride_of(Vt), U.data, detail::stride_of(U),
+                                  work, size, integers.data());
   });
   return {U, S, Vt, status == 0};
 }
@@ -92,12 +89,12 @@ void orthonormalize_rows(matrix_view<T> a) {
   scratch memory;
   const auto reflectors = memory.vector<T>(count);
   detail::with_work_space<T>([&](T* work, int size) {
-    return detail::call_lapack<T>(cxxlapack::sgeqrf_, cxxlapack::dgeqrf_, length, count, a.data,
+    return detail::call_lapack<T>(lapack::sgeqrf, lapack::dgeqrf, length, count, a.data,
                                   detail::stride_of(a), reflectors.data(), work, size);
   });
   detail::with_work_space<T>([&](T* work, int size) {
-    return detail::call_lapack<T>(cxxlapack::sorgqr_, cxxlapack::dorgqr_, length, count, count,
-                                  a.data, detail::stride_of(a), reflectors.data(), work, size);
+    return detail::call_lapack<T>(lapack::sorgqr, lapack::dorgqr, length, count, count, a.data,
+                                  detail::stride_of(a), reflectors.data(), work, size);
   });
 }
 
@@ -105,10 +102,8 @@ void orthonormalize_rows(matrix_view<T> a) {
 template <real T>
 void invert_positive_definite(matrix_view<T> a) {
   const auto side = static_cast<int>(a.rows);
-  detail::call_lapack<T>(cxxlapack::spotrf_, cxxlapack::dpotrf_, 'U', side, a.data,
-                         detail::stride_of(a));
-  detail::call_lapack<T>(cxxlapack::spotri_, cxxlapack::dpotri_, 'U', side, a.data,
-                         detail::stride_of(a));
+  detail::call_lapack<T>(lapack::spotrf, lapack::dpotrf, 'U', side, a.data, detail::stride_of(a));
+  detail::call_lapack<T>(lapack::spotri, lapack::dpotri, 'U', side, a.data, detail::stride_of(a));
   mirror_lower(a);
 }
 
