@@ -137,7 +137,7 @@ def compile_time() -> str:
 
     rows = []
     sources = ("one_optimizer", "xtensor_step", "xtensor_print")
-    for flags in ("-O0", "-O2", "-O2 -march=native -DXTENSOR_USE_XSIMD"):
+    for flags in ("-O0", "-O2", "-O2 -march=native", "-O2 -march=native -DXTENSOR_USE_XSIMD"):
         rounds = [[seconds(source, flags) for source in sources] for _ in range(ROUNDS)]
         ours, *bases = (statistics.median(side) for side in zip(*rounds, strict=True))
         rows.append([f"`{flags}`", f"{ours:.2f}", *(f"{b:.2f} ({ours / b:.2f}×)" for b in bases)])

@@ -63,9 +63,9 @@ class optimizer : public detail::optimizer_base<Scalar, detail::composition<Scal
     const auto retracted = retraction::before(W, top.sigma, sphere);
     // 2. M <- M / |M|_F
     const bool unconstrained = top.sigma == 0;
-    detail::problem_of<Roles, Precision> problem(M, u, v, {set.normalization, set.msign},
-                                                 projection::reach,
-                                                 unconstrained || keeps_normal_part<root>, memory);
+    detail::problem_of<Roles, Precision> problem(
+        M, u, v, {set.normalization, set.msign},
+        {projection::reach, top.vector_error, unconstrained || keeps_normal_part<root>}, memory);
     // 5. lambda = the root of h(lambda) = <Theta, msign(M + lambda Theta)>
     const auto trivial = problem.trivial_solution(unconstrained);
     const auto found = trivial ? *trivial : root::solve(problem, as(tag<root>, set.root, own.root));

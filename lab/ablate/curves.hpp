@@ -35,7 +35,7 @@ void trace_roots(json& curves, const step_input& input, sso::one_of<Roots...> /*
   const auto trials_of = [&]<class Root>(Root /*root*/) {
     sso::scratch memory;
     traced_problem traced(sso::view(input.M), sso::view(top.u), sso::view(top.v), {},
-                          default_roles::projection::reach, false, memory);
+                          {default_roles::projection::reach, 0, false}, memory);
     const sso::settings_of<Root> settings{};
     sso::state_of<Root, float> state{};
     Root::solve(traced, sso::context<Root, float>{settings, state, memory, 0, 1, 0});
@@ -45,7 +45,7 @@ void trace_roots(json& curves, const step_input& input, sso::one_of<Roots...> /*
 
   const double root = trials_of(sso::bisection<40>{}).back()[0];
   sso::scratch memory;
-  default_problem plain(sso::view(input.M), sso::view(top.u), sso::view(top.v), {}, 0, false,
+  default_problem plain(sso::view(input.M), sso::view(top.u), sso::view(top.v), {}, {0, 0, false},
                         memory);
   curves["root"] = root;
   constexpr int points_a_side = 50;

@@ -63,6 +63,17 @@ TEMPLATE_LIST_TEST_CASE("with no tangent direction W is only retracted", "", def
   CHECK(outcome(tensor({1, 1}, -4), tensor({1, 1}, 7), 4) == status::normal_momentum);
 }
 
+TEMPLATE_LIST_TEST_CASE("the triplet's own error is no tangent direction", "", default_steps) {
+  std::mt19937 random(9);
+  const matrix W = oracle::gaussian(70, 100, random);
+  const auto [U, S, Vt] = xt::linalg::svd(W, false);
+  const matrix theta =
+      xt::linalg::outer(oracle::vector(xt::col(U, 0)), oracle::vector(xt::row(Vt, 0)));
+  CHECK(first_step<TestType>(W, theta).report.status == status::normal_momentum);
+  const matrix tilted = theta + 1e-4 * oracle::unit(oracle::gaussian(70, 100, random));
+  CHECK(oracle::judge(first_step<TestType>(W, tilted)).descent > 0.98);
+}
+
 TEMPLATE_LIST_TEST_CASE("the scales of G and of the first W do not matter", "", default_steps) {
   std::mt19937 random(2);
   const matrix W = oracle::gaussian(12, 20, random);

@@ -42,13 +42,17 @@ class tangent_problem {
   /// Multipliers closer than this give the same matrix, but for rounding.
   static constexpr double resolution = std::max(4 * epsilon<arithmetic>, 1e-9);
 
-  /// `reach` is the largest |h| that the final projection is trusted to remove. With
-  /// `keep_normal_part`, lambda = 0 means the momentum as it is.
+  struct terms {
+    double reach;           ///< The largest |h| that the final projection is trusted to remove.
+    double theta_error;     ///< A smaller tangent share of the momentum is noise.
+    bool keep_normal_part;  ///< Whether lambda = 0 means the momentum as it is.
+  };
+
   template <expression E>
   tangent_problem(const E& momentum, matrix_view<const T> u, matrix_view<const T> v,
-                  const PolarMap& msign, double reach, bool keep_normal_part, scratch& memory)
+                  const PolarMap& msign, terms given, scratch& memory)
       : msign_(msign),
-        reach_(reach),
+        reach_(given.reach),
         tall_(u.rows > v.rows),
         u_(evaluated<arithmetic>(tall_ ? v : u, memory)),
         v_(evaluated<arithmetic>(tall_ ? u : v, memory)),
@@ -59,10 +63,10 @@ class tangent_problem {
     for (auto& buffer : buffers_) buffer = memory.matrix<P>(u_.rows, v_.rows);
     const double largest = max_abs(momentum);
     const auto M = expr::leveller<T>(largest) * momentum;
-    normal_ = keep_normal_part ? 0 : inner(outer(u, v), M);
+    normal_ = given.keep_normal_part ? 0 : inner(outer(u, v), M);
     const auto rest = M - normal_ * outer(u, v);
     rest_ = std::sqrt(sum(square(rest)));
-    if (rest_ <= 16 * epsilon<T> * std::abs(normal_)) {
+    if (rest_ <= (64 * epsilon<T> + given.theta_error) * std::abs(normal_)) {
       no_direction_ = normal_ == 0 ? status::zero_momentum : status::normal_momentum;
     }
     assign(tall_ ? m_hat_.transposed() : m_hat_, (no_direction_ ? 0 : 1 / rest_) * rest);

@@ -12,6 +12,7 @@ namespace sso {
 struct top_value {
   double sigma = 0;
   bool converged = true;
+  double vector_error = 0;  ///< How far Theta may be off, beyond rounding.
 };
 
 /// Line 3. `find(W, u, v, step)` overwrites the columns u and v, which hold the last step's
@@ -67,8 +68,9 @@ top_value find_triplet(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> 
                        const context<Triplet, T>& step) {
   if constexpr (!std::same_as<Triplet, no_triplet>) {
     if (const detail::levelled<T> level(W, step.scratch); level.factor > 0) {
-      const auto [sigma, converged] = Triplet::find(level.matrix, u, v, step);
-      return {sigma / level.factor, converged};
+      top_value top = Triplet::find(level.matrix, u, v, step);
+      top.sigma /= level.factor;
+      return top;
     }
   }
   std::fill_n(u.data, u.rows, T{0});
