@@ -49,8 +49,10 @@ namespace sso::kernels::lapack::prototype {
 
 #define SSO_QUOTE(text) #text
 #define SSO_PREFIXED(prefix, name) SSO_QUOTE(prefix) name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define SSO_BIND(routine) \
   decltype(prototype::routine) routine __asm__(SSO_PREFIXED(__USER_LABEL_PREFIX__, #routine "_"))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace sso::kernels::lapack {
 
