@@ -88,9 +88,7 @@ class group final : public any_group<typename Rule::value_type> {
     } else {
       if (gradient_scale == 1) return scheduled_.apply(W, G, own);
       scratch memory;
-      const auto clipped = memory.matrix<T>(G.rows, G.cols);
-      assign(clipped, gradient_scale * G);
-      return scheduled_.apply(W, clipped.as_const(), own);
+      return scheduled_.apply(W, evaluated<T>(gradient_scale * G, memory).as_const(), own);
     }
   }
 

@@ -39,7 +39,7 @@ struct logical_matrix {
   bool active = false;
   matrix_view<const T> gradient = {};
 
-  [[nodiscard]] index size() const { return weights.rows * weights.cols; }
+  [[nodiscard]] index size() const { return weights.size(); }
 };
 
 template <class T>

@@ -30,7 +30,7 @@ std::string summary(const parameter_set<T>& set) {
     const any_group<T>& own = *matrix.group;
     const char* const matrix_rule = own.on_sphere() ? "sphere" : "no sphere";
     rows.push_back({matrix.name, own.name(), own.elementwise() ? "adamw" : matrix_rule,
-                    std::to_string(matrix.weights.rows) + "x" + std::to_string(matrix.weights.cols),
+                    to_string(matrix.weights.shape()),
                     matrix.radius > 0 ? number(matrix.radius) : "-",
                     matrix.radius > 0 ? number(matrix.init_factor) : "-"});
   }

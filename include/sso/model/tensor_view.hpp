@@ -18,17 +18,10 @@ namespace sso {
 
 namespace detail {
 
-template <class X>
-concept strided_array = requires(X& x) {
-  x.data() + x.data_offset();
-  x.shape();
-  x.strides();
-};
-
 // A temporary container would leave the view dangling.
 template <class X>
 concept borrowed_vector =
-    !strided_array<X> && std::ranges::contiguous_range<X> && std::ranges::borrowed_range<X>;
+    !strided_xtensor<X> && std::ranges::contiguous_range<X> && std::ranges::borrowed_range<X>;
 
 template <class Shape>
 std::string shape_text(const Shape& shape) {
@@ -61,7 +54,7 @@ class tensor_view {
   tensor_view(Vector&& vector)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : tensor_view(std::ranges::data(vector), {std::ranges::ssize(vector)}) {}
 
-  template <detail::strided_array Array>
+  template <detail::strided_xtensor Array>
     requires(!detail::owns_data<std::remove_const_t<Array>>)
   tensor_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : tensor_view(array.data() + array.data_offset(),
