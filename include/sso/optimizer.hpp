@@ -67,10 +67,11 @@ class optimizer : public detail::optimizer_base<Scalar, detail::composition<Scal
         M, u, v, {set.normalization, set.msign},
         {projection::reach, top.vector_error, unconstrained || keeps_normal_part<root>}, memory);
     // 5. lambda = the root of h(lambda) = <Theta, msign(M + lambda Theta)>
-    const auto trivial = problem.trivial_solution(unconstrained);
-    const auto found = trivial ? *trivial : root::solve(problem, as(tag<root>, set.root, own.root));
+    const auto found = unconstrained || !problem.has_direction()
+                           ? problem.trivial_solution()
+                           : root::solve(problem, as(tag<root>, set.root, own.root));
     // 6. Phi = msign(M + lambda Theta)
-    const auto phi = projection::apply(detail::direction_of(found, theta), found.h, theta,
+    const auto phi = projection::apply(found.phi(theta), found.h, theta,
                                        as(tag<projection>, set.projection, own.projection));
     // 7. W <- W - eta R Phi
     assign(W, retracted - eta * scale::apply(phi, as(tag<scale>, set.scale, own.scale)));

@@ -122,10 +122,10 @@ TEST_CASE("an adaptive msign switches at its difficulty") {
 TEST_CASE("normalizations are upper bounds, by their formulas") {
   std::mt19937 random(2);
   matrix Z = oracle::gaussian(6, 40, random);
-  matrix A = xt::zeros<double>({6, 6});
   const oracle::vector S = oracle::singular_values(Z);
   const matrix ZZt = oracle::product(Z, xt::transpose(Z));
-  sso::iterate<double> X(sso::view(Z), {{}, {}, sso::view(A)});
+  sso::scratch memory;
+  sso::iterate<double> X(sso::view(Z), {}, {}, memory);
   CHECK(sso::frobenius::bound(X) == Approx(std::sqrt(xt::sum(S * S)())));
   CHECK(sso::schatten4::bound(X) == Approx(std::pow(xt::sum(xt::pow(S, 4))(), 0.25)));
   CHECK(sso::gershgorin::bound(X) == Approx(std::sqrt(xt::amax(xt::sum(xt::abs(ZZt), {1}))())));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <concepts>
-
 namespace sso::detail {
 
 template <class Signature>
@@ -11,7 +9,8 @@ class callback;
 template <class Result, class... Arguments>
 class callback<Result(Arguments...)> {
  public:
-  template <std::invocable<Arguments...> F>
+  template <class F>
+    requires requires(const F& f, Arguments... arguments) { f(arguments...); }
   callback(const F& f) : callable_(&f), call_(&call<F>) {}
 
   Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }

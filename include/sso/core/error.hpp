@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <sso/core/callback.hpp>
+
 namespace sso {
 
 /// Bad input. It is thrown before anything is changed.
@@ -15,13 +17,18 @@ class error : public std::runtime_error {
 
 namespace detail {
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_written(
+    callback<void(std::ostream&)> write) {
+  std::ostringstream cause;
+  cause.imbue(std::locale::classic());
+  write(cause);
+  throw error(cause.str());
+}
+
 /// Throws an error made of these parts. It is out of line, which keeps callers small.
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(Parts... parts) {
-  std::ostringstream cause;
-  cause.imbue(std::locale::classic());
-  (cause << ... << parts);
-  throw error(cause.str());
+  throw_written([&](std::ostream& cause) { (cause << ... << parts); });
 }
 
 }  // namespace detail

@@ -19,6 +19,12 @@ struct region {
   index cols;
   index row_stride;
   index col_stride;
+
+  /// Whether two row-major views are the same elements in the same places.
+  [[nodiscard]] bool has_rows_of(const region& other) const {
+    return address == other.address && element_size == other.element_size && rows == other.rows &&
+           cols == other.cols && (rows <= 1 || row_stride == other.row_stride);
+  }
 };
 
 /// A view's memory as ascending lines of ascending runs, in bytes.

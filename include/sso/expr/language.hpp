@@ -17,31 +17,36 @@ concept vector_operand = expression<std::remove_cvref_t<V>> || viewable<V>;
 
 namespace expr {
 
-[[gnu::noinline]] inline void require_shapes(bool fit, const char* operation, extents a,
-                                             extents b) {
-  if (fit) return;
-  detail::refuse("the shapes ", a, " and ", b, " do not fit ", operation);
+[[gnu::noinline]] inline void require_equal(extents a, extents b, const char* operation) {
+  if (a != b) detail::refuse("the shapes ", a, " and ", b, " do not fit ", operation);
+}
+
+[[gnu::noinline]] inline void require_chained(extents a, extents b) {
+  if (a.cols != b.rows) detail::refuse("the shapes ", a, " and ", b, " do not fit ", "a product");
 }
 
 template <class Operation, expression L, expression R>
-binary<Operation, L, R> combine(const L& left, const R& right, const char* operation) {
-  require_shapes(left.shape() == right.shape(), operation, left.shape(), right.shape());
+binary<Operation, held<L>, held<R>> combine(const L& left, const R& right, const char* operation) {
+  require_equal(left.shape(), right.shape(), operation);
   return {{}, left, right};
+}
+
+[[gnu::noinline]] inline void require_column(extents shape) {
+  if (shape.cols != 1) detail::refuse("a vector is one column, but this is ", shape);
+}
+
+[[gnu::noinline]] inline void require_square(extents shape) {
+  if (shape.rows != shape.cols) detail::refuse("a symmetric matrix is square, but this is ", shape);
 }
 
 template <vector_operand V>
 auto column(V&& vector) {
-  const auto result = [&] {
-    if constexpr (expression<std::remove_cvref_t<V>>) {
-      return vector;
-    } else {
-      return view(std::forward<V>(vector));
-    }
-  }();
-  if (result.shape().cols != 1) {
-    detail::refuse("a vector is one column, but this is ", result.shape());
+  if constexpr (expression<std::remove_cvref_t<V>>) {
+    require_column(vector.shape());
+    return held<std::remove_cvref_t<V>>(vector);
+  } else {
+    return expr::column(view(std::forward<V>(vector)));
   }
-  return result;
 }
 
 }  // namespace expr
@@ -51,7 +56,7 @@ auto operator*(double factor, const E& a) {
   if constexpr (expr::is_scaled<E>) {
     return E{{}, factor * a.factor, a.operand};
   } else {
-    return expr::scaled<E>{{}, factor, a};
+    return expr::scaled<expr::held<E>>{{}, factor, a};
   }
 }
 template <expression E>
@@ -92,23 +97,23 @@ auto operator/(double numerator, const E& a) {
   return quotient(expr::constant{{}, numerator, a.shape()}, a);
 }
 template <expression E>
-expr::unary<expr::take_square, E> square(const E& a) {
+expr::unary<expr::take_square, expr::held<E>> square(const E& a) {
   return {{}, a};
 }
 template <expression E>
-expr::unary<expr::take_root, E> sqrt(const E& a) {
+expr::unary<expr::take_root, expr::held<E>> sqrt(const E& a) {
   return {{}, a};
 }
 template <expression E>
-expr::unary<expr::take_magnitude, E> abs(const E& a) {
+expr::unary<expr::take_magnitude, expr::held<E>> abs(const E& a) {
   return {{}, a};
 }
 
 inline expr::identity identity(index side) { return {{}, side}; }
 
 template <expression L, expression R>
-expr::product<L, R> matmul(const L& a, const R& b) {
-  expr::require_shapes(a.shape().cols == b.shape().rows, "a product", a.shape(), b.shape());
+expr::product<expr::held<L>, expr::held<R>> matmul(const L& a, const R& b) {
+  expr::require_chained(a.shape(), b.shape());
   return {{}, a, b};
 }
 
@@ -136,22 +141,20 @@ auto outer(U&& u, V&& v) {
 
 /// X X^T
 template <expression E>
-expr::gram<E> gram(const E& X) {
+expr::gram<expr::held<E>> gram(const E& X) {
   return {{}, X};
 }
 
 /// Promises that every term is symmetric, as polynomials in one Gram matrix and their products
 /// are. A product then takes half the work.
 template <expression E>
-expr::known_symmetric<E> symmetric(const E& a) {
-  if (a.shape().rows != a.shape().cols) {
-    detail::refuse("a symmetric matrix is square, but this is ", a.shape());
-  }
+expr::known_symmetric<expr::held<E>> symmetric(const E& a) {
+  expr::require_square(a.shape());
   return {{}, a};
 }
 
 template <expression E>
-expr::row_sums<E> row_sums(const E& a) {
+expr::row_sums<expr::held<E>> row_sums(const E& a) {
   return {{}, a};
 }
 template <expression E>

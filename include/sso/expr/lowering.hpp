@@ -13,20 +13,21 @@
 namespace sso::expr {
 
 template <element T, expression E>
-void evaluate(matrix_view<T> target, const E& formula);
+void evaluate(const matrix_view<T>& target, const E& formula);
 
 template <class E, class T>
 concept stores = is_view<E> && std::same_as<typename E::value_type, T>;
 
-[[gnu::noinline]] inline int leaning_of(matrix_view<const char> layout) {
-  return layout.runs_down() ? 1 : -int{layout.is_row_major()};
+template <element T>
+[[gnu::noinline]] int leaning_of(const matrix_view<const T>& matrix) {
+  return matrix.runs_down() ? 1 : -int{matrix.is_row_major()};
 }
 
 /// +1 for each view of the formula that runs down its columns, -1 for each that runs across.
 template <expression E>
 int leaning(const E& e) {
   if constexpr (is_view<E>) {
-    return leaning_of({nullptr, e.rows, e.cols, e.row_stride, e.col_stride});
+    return leaning_of<typename E::value_type>(e);
   } else if constexpr (is_product<E> || is_row_sums<E> || self_evaluating<E>) {
     return 0;
   } else if constexpr (requires { e.operand; }) {
@@ -46,30 +47,24 @@ int leaning(const binary<Operation, L, R>& e) {
 
 /// Turns the operands of one formula into what a kernel takes, copying only those that it cannot
 /// take in place: by their strides, their type, or because the target would overwrite them.
-template <element Target>
+///
+/// What it does for views is out of line, since every formula shares it.
 class lowering {
  public:
-  /// `target` is row-major, or empty for a reduction.
-  explicit lowering(matrix_view<Target> target = {}) : target_(target) {}
+  /// For a kernel that writes to no operand.
+  lowering() = default;
+  /// `target` is row-major.
+  template <element T>
+  explicit lowering(const matrix_view<T>& target) : target_(detail::region_of(target)) {}
 
   /// The value of `e`, or of its transpose, in new row-major memory.
   template <element T, expression E>
-  matrix_view<const T> temporary(const E& e, bool flip) {
+  [[gnu::noinline]] matrix_view<const T> temporary(const E& e, bool flip) {
     ++kernels::calls().temporaries;
     const auto [rows, cols] = e.shape();
     const auto result = flip ? memory_.matrix<T>(cols, rows) : memory_.matrix<T>(rows, cols);
     evaluate(flip ? result.transposed() : result, e);
     return result;
-  }
-
-  /// Row-major, for a kernel that reads an element before it writes the same one of the target.
-  template <element T, expression E>
-  matrix_view<const T> rows(const E& e, bool flip) {
-    if constexpr (stores<E, T>) {
-      return stored_rows<T>(e, flip);
-    } else {
-      return temporary<T>(e, flip);
-    }
   }
 
   /// Row- or column-major and apart from the target. Scalings move to `alpha`.
@@ -88,8 +83,13 @@ class lowering {
   /// A reader of `e`, or of its transpose, in the arithmetic type C.
   template <real C, expression E>
   auto reader(const E& e, bool flip) {
-    const auto matrix = rows<typename E::value_type>(e, flip);
-    return kernels::matrix_reader<typename E::value_type>{matrix.data, matrix.row_stride};
+    using T = typename E::value_type;
+    if constexpr (is_view<E>) {
+      return stored_rows<T>(e, flip);
+    } else {
+      const auto value = temporary<T>(e, flip);
+      return kernels::matrix_reader<T>{value.data, value.row_stride};
+    }
   }
   template <real C, class E>
   auto reader(const scaled<E>& e, bool flip) {
@@ -138,33 +138,31 @@ class lowering {
     return {left, right};
   }
 
-  template <class T>
-  [[nodiscard]] bool is_target(matrix_view<const T> matrix) const {
-    if constexpr (std::same_as<T, Target>) {
-      return matrix.data == target_.data && matrix.shape() == target_.shape() &&
-             matrix.leading_dimension() == target_.leading_dimension();
-    }
-    return false;
+  template <element T>
+  [[nodiscard, gnu::noinline]] bool meets_target(const matrix_view<const T>& matrix) const {
+    return detail::overlap(detail::region_of(matrix), target_);
   }
 
-  // The three cases for views are out of line: every formula shares them.
+  /// For a kernel that reads an element before it writes the same one of the target.
   template <element T>
-  [[gnu::noinline]] matrix_view<const T> stored_rows(matrix_view<const T> given, bool flip) {
-    const auto matrix = flip ? given.transposed() : given;
-    const bool in_place = matrix.is_row_major() && (is_target(matrix) || !overlap(matrix, target_));
-    return in_place ? matrix : temporary<T>(given, flip);
+  [[gnu::noinline]] kernels::matrix_reader<T> stored_rows(const matrix_view<const T>& given,
+                                                          bool flip) {
+    auto matrix = flip ? given.transposed() : given;
+    const bool in_place = matrix.is_row_major() &&
+                          (detail::region_of(matrix).has_rows_of(target_) || !meets_target(matrix));
+    if (!in_place) matrix = temporary<T>(given, flip);
+    return {matrix.data, matrix.row_stride};
   }
 
   template <element T>
-  [[gnu::noinline]] matrix_view<const T> stored_factor(matrix_view<const T> matrix) {
-    const bool in_place =
-        (matrix.is_row_major() || matrix.is_column_major()) && !overlap(matrix, target_);
+  [[gnu::noinline]] matrix_view<const T> stored_factor(const matrix_view<const T>& matrix) {
+    const bool in_place = leaning_of(matrix) != 0 && !meets_target(matrix);
     return in_place ? matrix : temporary<T>(matrix, false);
   }
 
   template <real C>
-  [[gnu::noinline]] const C* stored_column(matrix_view<const C> column) {
-    const bool in_place = column.is_column_major() && !overlap(column, target_);
+  [[gnu::noinline]] const C* stored_column(const matrix_view<const C>& column) {
+    const bool in_place = column.is_column_major() && !meets_target(column);
     return in_place ? column.data : temporary<C>(column, true).data;
   }
 
@@ -177,7 +175,7 @@ class lowering {
     }
   }
 
-  matrix_view<Target> target_;
+  detail::region target_{};
   scratch memory_;
 };
 

@@ -28,6 +28,15 @@ concept expression = expr::is_view<E> || std::derived_from<E, node>;
 
 namespace expr {
 
+template <class E>
+struct read_only : std::type_identity<E> {};
+template <class T>
+struct read_only<matrix_view<T>> : std::type_identity<matrix_view<const T>> {};
+
+/// An operand as a node holds it. Formulas that differ only in const are then compiled once.
+template <class E>
+using held = typename read_only<E>::type;
+
 template <class... E>
 using arithmetic_of = arithmetic_t<typename E::value_type...>;
 

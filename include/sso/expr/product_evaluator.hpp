@@ -8,13 +8,15 @@
 #include <sso/expr/nodes.hpp>
 #include <sso/kernels/product.hpp>
 
-// alpha A B + beta C + gamma I, in any order and bracketing, is one call of the product kernel.
+// alpha A B + beta C + gamma I + delta u v^T, in any order and bracketing, is one call of the
+// product kernel.
 namespace sso::expr {
 
 /// How many terms of each kind a linear combination has, for a target of type T.
 struct term_counts {
   int products = 0;
   int views = 0;
+  int rank_ones = 0;
   int others = 0;
 };
 
@@ -39,6 +41,9 @@ inline constexpr term_counts terms =
                                                           : term_counts{.others = 1};
 template <element T>
 inline constexpr term_counts terms<T, identity> = {};
+template <element T, class U, class V>
+  requires std::same_as<arithmetic_t<T>, arithmetic_of<U, V>>
+inline constexpr term_counts terms<T, rank_one<U, V>> = {.rank_ones = 1};
 template <element T, class E>
 inline constexpr term_counts terms<T, scaled<E>> = terms<T, E>;
 template <element T, class E>
@@ -50,64 +55,86 @@ inline constexpr term_counts terms<T, product<L, R>> = product_term<T, factor_t<
 template <element T, class L, class R>
 inline constexpr term_counts terms<T, binary<add, L, R>> = {
     terms<T, L>.products + terms<T, R>.products, terms<T, L>.views + terms<T, R>.views,
-    terms<T, L>.others + terms<T, R>.others};
+    terms<T, L>.rank_ones + terms<T, R>.rank_ones, terms<T, L>.others + terms<T, R>.others};
 
 template <class E, class T>
-concept one_product =
-    terms<T, E>.products == 1 && terms<T, E>.views <= 1 && terms<T, E>.others == 0;
+concept one_product = terms<T, E>.products == 1 && terms<T, E>.views <= 1 &&
+                      terms<T, E>.rank_ones <= 1 && terms<T, E>.others == 0;
 
-template <expression E, class F>
-void for_each_term(const E& e, const F& f, double weight = 1, bool symmetric = false) {
-  if constexpr (is_scaled<E>) {
-    for_each_term(e.operand, f, weight * e.factor, symmetric);
-  } else if constexpr (is_known_symmetric<E>) {
-    for_each_term(e.operand, f, weight, true);
-  } else if constexpr (!is_product<E> && requires { e.left; }) {
-    for_each_term(e.left, f, weight, symmetric);
-    for_each_term(e.right, f, weight, symmetric);
-  } else {
-    f(e, weight, symmetric);
+/// The type of the factors of a linear combination's one product.
+template <class E>
+struct factors : factors<decltype(E::operand)> {};
+template <class E>
+struct factors<gram<E>> : std::type_identity<factor_t<E>> {};
+template <class L, class R>
+struct factors<product<L, R>> : std::type_identity<factor_t<L, R>> {};
+template <class L, class R>
+struct factors<binary<add, L, R>>
+    : factors<std::conditional_t<terms<float, L>.products + terms<double, L>.products != 0, L, R>> {
+};
+
+/// Gathers the terms of a formula into the arguments of the product kernel.
+template <element T, element F>
+class product_call {
+ public:
+  [[gnu::noinline]] product_call(lowering& operands, bool flip)
+      : operands_(operands), flip_(flip) {}
+
+  template <class E>
+  void take(const scaled<E>& e, double weight, bool symmetric) {
+    take(e.operand, weight * e.factor, symmetric);
   }
-}
+  template <class E>
+  void take(const known_symmetric<E>& e, double weight, bool /*symmetric*/) {
+    take(e.operand, weight, true);
+  }
+  template <class L, class R>
+  void take(const binary<add, L, R>& e, double weight, bool symmetric) {
+    take(e.left, weight, symmetric);
+    take(e.right, weight, symmetric);
+  }
+  void take(const identity& /*e*/, double weight, bool /*symmetric*/) { plus_.gamma += weight; }
+  [[gnu::noinline]] void take(const matrix_view<const T>& e, double weight, bool symmetric) {
+    const auto [data, stride] = operands_.reader<arithmetic_t<T>>(e, flip_);
+    plus_.beta = weight;
+    plus_.c = {data, flip_ ? e.cols : e.rows, flip_ ? e.rows : e.cols, stride};
+    addend_is_symmetric_ &= symmetric;
+  }
+  template <class U, class V>
+  void take(const rank_one<U, V>& e, double weight, bool symmetric) {
+    const auto [down, across] = operands_.reader<arithmetic_t<T>>(e, flip_);
+    plus_.delta = weight;
+    plus_.down = down;
+    plus_.across = across;
+    addend_is_symmetric_ &= symmetric;
+  }
+  template <class L, class R>
+  [[gnu::noinline]] void take(const product<L, R>& e, double weight, bool symmetric) {
+    const auto a = operands_.factor<F>(e.left, weight);
+    const auto b = operands_.factor<F>(e.right, weight);
+    product_ = {weight, a, b, symmetric};
+  }
+  template <class E>
+  [[gnu::noinline]] void take(const gram<E>& e, double weight, bool /*symmetric*/) {
+    double scale = 1;
+    const auto x = operands_.factor<F>(e.operand, scale);
+    product_ = {weight * scale * scale, x, x.transposed(), true};
+  }
 
-template <element T, class L, class R>
-auto lower_product(lowering<T>& operands, const product<L, R>& e, double alpha) {
-  using F = factor_t<L, R>;
-  const auto a = operands.template factor<F>(e.left, alpha);
-  const auto b = operands.template factor<F>(e.right, alpha);
-  return kernels::product<F>{alpha, a, b, false};
-}
+  /// The target is row-major, and takes the transpose if the call is flipped.
+  [[gnu::noinline]] void write_to(const matrix_view<T>& target) {
+    auto& p = product_;
+    if (flip_) p = {p.alpha, p.b.transposed(), p.a.transposed(), p.symmetric};
+    p.symmetric = p.symmetric && addend_is_symmetric_;
+    kernels::multiply(target, p, plus_);
+  }
 
-template <element T, class E>
-auto lower_product(lowering<T>& operands, const gram<E>& e, double alpha) {
-  double scale = 1;
-  const auto x = operands.template factor<factor_t<E>>(e.operand, scale);
-  return kernels::product<factor_t<E>>{alpha * scale * scale, x, x.transposed(), true};
-}
-
-/// target = formula, or its transpose. The target is row-major.
-template <element T, one_product<T> E>
-void evaluate_product(matrix_view<T> target, const E& formula, bool flip) {
-  lowering<T> operands(target);
-  kernels::addend<T> plus;
-  bool addend_is_symmetric = true;
-  for_each_term(formula, [&]<class Term>(const Term& term, double weight, bool symmetric) {
-    if constexpr (is_view<Term>) {
-      plus.beta = weight;
-      plus.c = operands.template rows<T>(term, flip);
-      addend_is_symmetric = symmetric;
-    } else if constexpr (!is_product<Term>) {
-      plus.gamma += weight;
-    }
-  });
-  for_each_term(formula, [&]<class Term>(const Term& term, double weight, bool symmetric) {
-    if constexpr (is_product<Term>) {
-      auto p = lower_product(operands, term, weight);
-      if (flip) p = {p.alpha, p.b.transposed(), p.a.transposed(), p.symmetric};
-      p.symmetric = (p.symmetric || symmetric) && addend_is_symmetric;
-      kernels::multiply(target, p, plus);
-    }
-  });
-}
+ private:
+  lowering& operands_;
+  bool flip_;
+  kernels::product<F> product_{};
+  kernels::addend<T> plus_;
+  bool addend_is_symmetric_ = true;
+};
 
 }  // namespace sso::expr

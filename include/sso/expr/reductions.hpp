@@ -13,14 +13,12 @@
 namespace sso {
 namespace expr {
 
-template <expression E, class Kernel>
-double reduce(const E& e, const Kernel& kernel) {
-  using C = arithmetic_of<E>;
-  const auto [rows, cols] = e.shape();
-  const bool flip = leaning(e) > 0;
-  lowering<C> operands;
-  return kernel(flip ? extents{cols, rows} : extents{rows, cols},
-                operands.template reader<C>(e, flip));
+/// Has `read` reduce a formula of this shape by its rows or, flipped, by its columns.
+[[gnu::noinline]] inline double read_by_rows(
+    extents shape, int lean, detail::callback<double(extents, lowering&, bool)> read) {
+  const bool flip = lean > 0;
+  lowering operands;
+  return read(flip ? extents{shape.cols, shape.rows} : shape, operands, flip);
 }
 
 /// The factor that brings a largest magnitude to 1, or as near as the type C allows.
@@ -33,17 +31,21 @@ double leveller(double largest) {
 
 template <expression E>
 double sum(const E& a) {
-  return expr::reduce(a, [](extents shape, const auto& reader) {
-    return kernels::sum<expr::arithmetic_of<E>>(shape, reader);
-  });
+  using C = expr::arithmetic_of<E>;
+  return expr::read_by_rows(a.shape(), expr::leaning(a),
+                            [&](extents shape, expr::lowering& operands, bool flip) {
+                              return kernels::sum<C>(shape, operands.reader<C>(a, flip));
+                            });
 }
 
 /// The largest magnitude: NaN or infinite if any element is, even under -ffast-math.
 template <expression E>
 double max_abs(const E& a) {
-  return expr::reduce(a, [](extents shape, const auto& reader) {
-    return kernels::max_abs<expr::arithmetic_of<E>>(shape, reader);
-  });
+  using C = expr::arithmetic_of<E>;
+  return expr::read_by_rows(a.shape(), expr::leaning(a),
+                            [&](extents shape, expr::lowering& operands, bool flip) {
+                              return kernels::max_abs<C>(shape, operands.reader<C>(a, flip));
+                            });
 }
 
 /// The sum of the diagonal of a view, scaled or not.

@@ -53,7 +53,7 @@ void transform_rows(matrix_view<T> target, const Reader reader, range rows) {
 
 /// target(i, j) = reader(i, j), for a row-major target.
 template <real C, element T, reader_of<C> Reader>
-void transform(matrix_view<T> target, const Reader& reader) {
+void transform(const matrix_view<T>& target, const Reader& reader) {
   for_row_shares(target.shape(), [&](range rows) { transform_rows<C>(target, reader, rows); });
 }
 
@@ -65,13 +65,11 @@ C sum_of_row(const Reader& reader, index i, index cols) {
   batch<C> even(C{0});
   batch<C> odd(C{0});
   index j = 0;
-  for (; j + 2 * width <= cols; j += 2 * width) {
-    even += reader.template at<batch<C>>(i, j);
-    odd += reader.template at<batch<C>>(i, j + width);
-  }
-  if (j + width <= cols) {
-    even += reader.template at<batch<C>>(i, j);
-    j += width;
+  // Two sums take turns, so that an addition need not wait for the last.
+  for (; j + width <= cols; j += width) {
+    const batch<C> next = even + reader.template at<batch<C>>(i, j);
+    even = odd;
+    odd = next;
   }
   C total = j > 0 ? sum_of_lanes(even + odd) : C{0};
   for (; j < cols; ++j) total += reader.template at<C>(i, j);
@@ -130,10 +128,6 @@ double max_abs(extents shape, const Reader& reader) {
     bits largest = 0;
     for (index i = rows.begin; i < rows.end; ++i) {
       index j = 0;
-      for (; j + 4 * width <= shape.cols; j += 4 * width) {
-        bulk = larger(bulk, larger(larger(at(i, j), at(i, j + width)),
-                                   larger(at(i, j + 2 * width), at(i, j + 3 * width))));
-      }
       for (; j + width <= shape.cols; j += width) bulk = larger(bulk, at(i, j));
       for (; j < shape.cols; ++j) {
         largest = larger(largest, std::bit_cast<bits>(reader.template at<C>(i, j)) & no_sign);

@@ -41,8 +41,7 @@ class krylov_basis {
       before = std::exchange(after, length(x));
     }
     const bool is_new = after > noise && rank_ < rows_.cols;
-    const T factor = is_new ? 1 / after : 0;
-    for (index j = 0; j < rows_.cols; ++j) x[j] *= factor;
+    scale<T>(x, is_new ? 1 / after : 0, rows_.cols);
     rank_ += index{is_new};
     ++size_;
     return is_new ? after : 0;

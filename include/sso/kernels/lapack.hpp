@@ -98,13 +98,4 @@ void orthonormalize_rows(matrix_view<T> a) {
   });
 }
 
-/// Inverts a well-conditioned, positive definite, row-major matrix in place, by Cholesky.
-template <real T>
-void invert_positive_definite(matrix_view<T> a) {
-  const auto side = static_cast<int>(a.rows);
-  detail::call_lapack<T>(lapack::spotrf, lapack::dpotrf, 'U', side, a.data, detail::stride_of(a));
-  detail::call_lapack<T>(lapack::spotri, lapack::dpotri, 'U', side, a.data, detail::stride_of(a));
-  mirror_lower(a);
-}
-
 }  // namespace sso::kernels

@@ -62,10 +62,6 @@ SSO_BIND(sgeqrf);
 SSO_BIND(dgeqrf);
 SSO_BIND(sorgqr);
 SSO_BIND(dorgqr);
-SSO_BIND(spotrf);
-SSO_BIND(dpotrf);
-SSO_BIND(spotri);
-SSO_BIND(dpotri);
 
 }  // namespace sso::kernels::lapack
 

@@ -24,6 +24,15 @@ T dot(const T* x, const T* y, index size) {
   return total;
 }
 
+/// x <- factor x
+template <real T>
+[[gnu::noinline]] void scale(T* x, T factor, index size) {
+  index j = 0;
+  for (; j + lanes<batch<T>> <= size; j += lanes<batch<T>>)
+    put(x + j, load<batch<T>>(x + j) * factor);
+  for (; j < size; ++j) x[j] *= factor;
+}
+
 /// y = a x on the calling thread.
 template <real T>
 void dot_rows(matrix_view<const T> a, const T* x, T* y) {

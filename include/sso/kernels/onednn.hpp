@@ -4,9 +4,8 @@
 
 #include <array>
 #include <cstddef>
-#include <map>
+#include <list>
 #include <memory>
-#include <string>
 
 // The C interface: the C++ one takes longer to compile than the rest of this library.
 #include <oneapi/dnnl/dnnl.h>
@@ -17,31 +16,36 @@
 
 namespace sso::kernels::onednn {
 
-inline void check(dnnl_status_t status) {
+[[gnu::noinline]] inline void check(dnnl_status_t status) {
   if (status != dnnl_success) sso::detail::refuse("oneDNN failed with status ", status);
 }
 
-template <auto Destroy>
-struct destroyer {
-  void operator()(auto* object) const { Destroy(object); }
-};
+/// Owns one of oneDNN's objects, of whatever type.
+using owner = std::unique_ptr<void, void (*)(void*)>;
 
-template <class Object, auto Destroy>
-using handle = std::unique_ptr<Object, destroyer<Destroy>>;
+template <class Object>
+struct handle {
+  owner object{nullptr, nullptr};
+
+  operator Object*() const { return static_cast<Object*>(object.get()); }
+};
 
 /// Calls one of oneDNN's constructors and owns what it makes.
 template <auto Destroy, class Object, class... Parameters, class... Arguments>
-handle<Object, Destroy> make(dnnl_status_t (*create)(Object**, Parameters...),
-                             Arguments... arguments) {
+handle<Object> make(dnnl_status_t (*create)(Object**, Parameters...),
+                    const Arguments&... arguments) {
   Object* object = nullptr;
   check(create(&object, arguments...));
-  return handle<Object, Destroy>(object);
+  return {{object, [](void* made) { Destroy(static_cast<Object*>(made)); }}};
 }
 
 /// Never destroyed: threads that outlive main() still hold primitives made on it.
-inline dnnl_engine_t engine() {
-  static dnnl_engine* const cpu =
-      make<dnnl_engine_destroy>(dnnl_engine_create, dnnl_cpu, std::size_t{0}).release();
+[[gnu::noinline]] inline dnnl_engine_t engine() {
+  static dnnl_engine* const cpu = [] {
+    dnnl_engine_t made = nullptr;
+    check(dnnl_engine_create(&made, dnnl_cpu, 0));
+    return made;
+  }();
   return cpu;
 }
 
@@ -49,13 +53,13 @@ inline dnnl_engine_t engine() {
 using layout = std::array<dnnl_dim_t, 5>;
 
 template <class T>
-layout layout_of(matrix_view<T> matrix) {
+[[gnu::noinline]] layout layout_of(const matrix_view<T>& matrix) {
   const dnnl_dim_t type = sizeof(T) == sizeof(float) ? dnnl_f32 : dnnl_bf16;
   if (matrix.is_row_major()) return {type, matrix.rows, matrix.cols, matrix.leading_dimension(), 1};
   return {type, matrix.rows, matrix.cols, 1, matrix.transposed().leading_dimension()};
 }
 
-inline auto describe(const layout& matrix) {
+[[gnu::noinline]] inline auto describe(const layout& matrix) {
   const dnnl_dims_t shape = {matrix[1], matrix[2]};
   const dnnl_dims_t strides = {matrix[3], matrix[4]};
   const auto type = static_cast<dnnl_data_type_t>(matrix[0]);
@@ -63,8 +67,9 @@ inline auto describe(const layout& matrix) {
   return make<dnnl_memory_desc_destroy>(dnnl_memory_desc_create_with_strides, 2, shape, type,
                                         strides);
 #else
-  auto description = std::make_unique<dnnl_memory_desc_t>();
-  check(dnnl_memory_desc_init_by_strides(description.get(), 2, shape, type, strides));
+  handle<dnnl_memory_desc_t> description{
+      {new dnnl_memory_desc_t, [](void* made) { delete static_cast<dnnl_memory_desc_t*>(made); }}};
+  check(dnnl_memory_desc_init_by_strides(description, 2, shape, type, strides));
   return description;
 #endif
 }
@@ -72,32 +77,33 @@ inline auto describe(const layout& matrix) {
 /// y = a b for fixed layouts of a, b and y.
 class matmul {
  public:
-  explicit matmul(const std::array<layout, 3>& layouts) {
+  explicit matmul(const std::array<layout, 3>& layouts) : layouts_(layouts) {
     const auto a = describe(layouts[0]);
     const auto b = describe(layouts[1]);
     const auto y = describe(layouts[2]);
     const auto options = make<dnnl_primitive_attr_destroy>(dnnl_primitive_attr_create);
-    check(dnnl_primitive_attr_set_scratchpad_mode(options.get(), dnnl_scratchpad_mode_user));
-    check(dnnl_primitive_attr_set_fpmath_mode(options.get(), dnnl_fpmath_mode_strict));
+    check(dnnl_primitive_attr_set_scratchpad_mode(options, dnnl_scratchpad_mode_user));
+    check(dnnl_primitive_attr_set_fpmath_mode(options, dnnl_fpmath_mode_strict));
 #if DNNL_VERSION_MAJOR >= 3
-    const auto plan =
-        make<dnnl_primitive_desc_destroy>(dnnl_matmul_primitive_desc_create, engine(), a.get(),
-                                          b.get(), nullptr, y.get(), options.get());
+    const auto plan = make<dnnl_primitive_desc_destroy>(dnnl_matmul_primitive_desc_create, engine(),
+                                                        a, b, nullptr, y, options);
 #else
     dnnl_matmul_desc_t operation;
-    check(dnnl_matmul_desc_init(&operation, a.get(), b.get(), nullptr, y.get()));
+    check(dnnl_matmul_desc_init(&operation, a, b, nullptr, y));
     const auto plan = make<dnnl_primitive_desc_destroy>(dnnl_primitive_desc_create, &operation,
-                                                        options.get(), engine(), nullptr);
+                                                        options, engine(), nullptr);
 #endif
-    primitive_ = make<dnnl_primitive_destroy>(dnnl_primitive_create, plan.get());
-    const auto* pad = dnnl_primitive_desc_query_md(plan.get(), dnnl_query_scratchpad_md, 0);
+    primitive_ = make<dnnl_primitive_destroy>(dnnl_primitive_create, plan);
+    const auto* pad = dnnl_primitive_desc_query_md(plan, dnnl_query_scratchpad_md, 0);
     scratchpad_bytes_ = static_cast<index>(dnnl_memory_desc_get_size(pad));
-    const std::array<decltype(pad), 4> descriptions{a.get(), b.get(), y.get(), pad};
+    const std::array<decltype(pad), 4> descriptions{a, b, y, pad};
     for (std::size_t i = 0; i < memories_.size(); ++i) {
       memories_[i] =
           make<dnnl_memory_destroy>(dnnl_memory_create, descriptions[i], engine(), nullptr);
     }
   }
+
+  [[nodiscard]] const auto& layouts() const { return layouts_; }
 
   void operator()(const void* a, const void* b, void* y) const {
     thread_local const auto stream =
@@ -110,29 +116,37 @@ class matmul {
     const int count = scratchpad_bytes_ > 0 ? 4 : 3;
     for (int i = 0; i < count; ++i) {
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): oneDNN has no read-only handles.
-      check(dnnl_memory_set_data_handle(memories_[i].get(), const_cast<void*>(data[i])));
-      arguments[i] = {kinds[i], memories_[i].get()};
+      check(dnnl_memory_set_data_handle(memories_[i], const_cast<void*>(data[i])));
+      arguments[i] = {kinds[i], memories_[i]};
     }
-    check(dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments.data()));
-    check(dnnl_stream_wait(stream.get()));
+    check(dnnl_primitive_execute(primitive_, stream, count, arguments.data()));
+    check(dnnl_stream_wait(stream));
   }
 
  private:
-  handle<dnnl_primitive, dnnl_primitive_destroy> primitive_;
-  std::array<handle<dnnl_memory, dnnl_memory_destroy>, 4> memories_;
+  std::array<layout, 3> layouts_;
+  handle<dnnl_primitive> primitive_;
+  std::array<handle<dnnl_memory>, 4> memories_;
   index scratchpad_bytes_ = 0;
 };
 
+/// The latest used come first, so a step finds its few shapes at once.
 inline const matmul& cached_matmul(const std::array<layout, 3>& layouts) {
   constexpr std::size_t capacity = 4096;
-  thread_local std::map<std::array<layout, 3>, matmul> cache;
-  if (cache.size() > capacity) cache.clear();
-  return cache.try_emplace(layouts, layouts).first->second;
+  thread_local std::list<matmul> cache;
+  for (auto entry = cache.begin(); entry != cache.end(); ++entry) {
+    if (entry->layouts() != layouts) continue;
+    cache.splice(cache.begin(), cache, entry);
+    return *entry;
+  }
+  if (cache.size() == capacity) cache.pop_back();
+  return cache.emplace_front(layouts);
 }
 
 /// y = a b, summed in float. y is row-major; a and b are row- or column-major.
 template <element Out, element T>
-void multiply(matrix_view<Out> y, matrix_view<const T> a, matrix_view<const T> b) {
+void multiply(const matrix_view<Out>& y, const matrix_view<const T>& a,
+              const matrix_view<const T>& b) {
   cached_matmul({layout_of(a), layout_of(b), layout_of(y)})(a.data, b.data, y.data);
 }
 

@@ -30,29 +30,19 @@ struct product {
   bool symmetric;  ///< Only the lower half need be computed.
 };
 
-/// beta c + gamma I, with c row-major: the target itself, apart from it, or unused if beta is 0.
+/// beta c + gamma I + delta down across^T. c is row-major: the target itself, apart from it, or
+/// unused if beta is 0.
 template <element T>
 struct addend {
   double beta = 0;
   matrix_view<const T> c = {};
   double gamma = 0;
+  double delta = 0;
+  const arithmetic_t<T>* down = nullptr;
+  const arithmetic_t<T>* across = nullptr;
 };
 
 namespace detail {
-
-template <real C, element A, element B>
-struct weighted_sum {
-  C alpha;
-  matrix_reader<A> a;
-  C beta;
-  matrix_reader<B> b;
-
-  template <class Pack>
-  [[nodiscard, gnu::always_inline]] Pack at(index i, index j) const {
-    const Pack first = Pack(alpha) * a.template at<Pack>(i, j);
-    return beta == 0 ? first : multiply_add(Pack(beta), b.template at<Pack>(i, j), first);
-  }
-};
 
 template <real T>
 void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& plus) {
@@ -79,6 +69,10 @@ void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& pl
     }
     mirror_lower(y);
   }
+  if (plus.delta != 0) {
+    blas::multiply<T>(y, static_cast<T>(plus.delta), {plus.down, n, 1, 1}, {plus.across, 1, y.cols},
+                      1);
+  }
   if (plus.gamma == 0) return;
   for (index i = 0; i < n; ++i) y(i, i) += static_cast<T>(plus.gamma);
 }
@@ -87,6 +81,26 @@ void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& pl
 
 inline constexpr index widest_tile = 256;
 
+/// A tile's sums, scaled, and its part of the addend but for the multiple of I.
+template <element Out>
+struct tile_reader {
+  float alpha;
+  float beta;
+  float delta;
+  matrix_reader<float> sums;
+  matrix_reader<Out> c;
+  const float* down;
+  const float* across;
+
+  template <class Pack>
+  [[nodiscard, gnu::always_inline]] Pack at(index i, index j) const {
+    Pack total = Pack(alpha) * sums.at<Pack>(i, j);
+    if (beta != 0) total = multiply_add(Pack(beta), c.template at<Pack>(i, j), total);
+    if (delta != 0) total = multiply_add(Pack(delta * down[i]), load<Pack>(across + j), total);
+    return total;
+  }
+};
+
 /// One tile of y. It is summed in float, and rounded once, after the addend.
 template <element Out, element T>
 void multiply_tile(matrix_view<Out> y, const product<T>& p, const addend<Out>& plus, index row,
@@ -94,17 +108,20 @@ void multiply_tile(matrix_view<Out> y, const product<T>& p, const addend<Out>& p
   const auto a = p.a.block(row, 0, tile.rows, p.a.cols);
   const auto b = p.b.block(0, col, p.b.rows, tile.cols);
   const auto target = y.block(row, col, tile.rows, tile.cols);
-  if (p.alpha == 1 && plus.beta == 0 && plus.gamma == 0) {
+  if (p.alpha == 1 && plus.beta == 0 && plus.gamma == 0 && plus.delta == 0) {
     onednn::multiply(target, a, b);
   } else {
     scratch memory;
     const auto sums = memory.matrix<float>(tile.rows, tile.cols);
     onednn::multiply(sums, a, b);
-    const auto c = plus.beta == 0 ? plus.c : plus.c.block(row, col, tile.rows, tile.cols);
-    weighted_sum<float, float, Out> result{static_cast<float>(p.alpha),
-                                           {sums.data, sums.row_stride},
-                                           static_cast<float>(plus.beta),
-                                           {c.data, c.row_stride}};
+    const tile_reader<Out> result{
+        static_cast<float>(p.alpha),
+        static_cast<float>(plus.beta),
+        static_cast<float>(plus.delta),
+        {sums.data, sums.row_stride},
+        {plus.beta == 0 ? nullptr : plus.c.row(row) + col, plus.c.row_stride},
+        plus.delta == 0 ? nullptr : plus.down + row,
+        plus.delta == 0 ? nullptr : plus.across + col};
     const index first = std::max(row, col);
     const index last = plus.gamma == 0 ? first : std::min(row + tile.rows, col + tile.cols);
     std::array<float, widest_tile> diagonal;
@@ -154,7 +171,8 @@ void multiply_widened(matrix_view<Out> y, const product<bfloat16>& p, const adde
   copy(a, p.a);
   copy(b, p.b);
   if (plus.beta != 0) copy(sums, plus.c);
-  multiply_by_blas<float>(sums, {p.alpha, a, b, p.symmetric}, {plus.beta, sums, plus.gamma});
+  multiply_by_blas<float>(sums, {p.alpha, a, b, p.symmetric},
+                          {plus.beta, sums, plus.gamma, plus.delta, plus.down, plus.across});
   copy(y, sums.as_const());
 }
 

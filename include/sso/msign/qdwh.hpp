@@ -7,6 +7,7 @@
 
 #include <sso/kernels/lapack.hpp>
 #include <sso/msign/concept.hpp>
+#include <sso/msign/halley.hpp>
 #include <sso/msign/polar_express.hpp>
 
 namespace sso {
@@ -21,43 +22,32 @@ struct qdwh {
 
   template <real P>
   static void apply(iterate<P>& X) {
-    double l = static_cast<double>(Lower::num) / Lower::den;
+    double l = detail::value_of<Lower>;
     for (int step = 0; step < most_steps && 1 - l > 4 * epsilon<P>; ++step) {
       const double d = std::cbrt(4 * (1 - l * l) / (l * l * l * l));
-      const double a =
-          std::sqrt(1 + d) + std::sqrt(2 - d + 2 * (2 - l * l) / (l * l * std::sqrt(1 + d)));
-      const double b = (a - 1) * (a - 1) / 4;
-      const double c = a + b - 1;
-      l = std::min(1.0, l * (a + b * l * l) / (1 + c * l * l));
-      advance(X, b / c, a - b / c, c);
+      const halley f{std::sqrt(1 + d) +
+                     std::sqrt(2 - d + 2 * (2 - l * l) / (l * l * std::sqrt(1 + d)))};
+      l = std::min(1.0, f(l));
+      if (f.c > 100 || !apply_halley(X, f)) apply_by_qr(X, f);
     }
   }
 
-  static std::string name() {
-    return "qdwh<" + std::to_string(MostSteps) + ", " + std::to_string(Lower::num) + '/' +
-           std::to_string(Lower::den) + '>';
-  }
+  static std::string name() { return detail::with_fraction<Lower>("qdwh", MostSteps); }
 
  private:
+  /// For an I + c X X^T that is too ill-conditioned to form. With [sqrt(c) X, I] = L [Q1, Q2], its
+  /// inverse times X is Q2^T Q1 / sqrt(c).
   template <real P>
-  static void advance(iterate<P>& X, double kept, double added, double c) {
+  static void apply_by_qr(iterate<P>& X, const halley& f) {
     const auto [n, m] = X.shape();
     scratch memory;
-    if (c <= 100) {
-      const auto inverse = evaluated<P>(identity(n) + c * X.gram(), memory);
-      kernels::invert_positive_definite(inverse);
-      X.advance(kept * X.matrix() + added * matmul(inverse, X.matrix()));
-      return;
-    }
-    // I + c X X^T is too ill-conditioned to form. With [sqrt(c) X, I] = L [Q1, Q2], the product
-    // is Q2^T Q1 / sqrt(c).
     const auto Q = memory.matrix<P>(n, m + n);
     const auto Q1 = Q.block(0, 0, n, m);
     const auto Q2 = Q.block(0, m, n, n);
-    assign(Q1, std::sqrt(c) * X.matrix());
+    assign(Q1, std::sqrt(f.c) * X.matrix());
     assign(Q2, identity(n));
     kernels::orthonormalize_rows(Q);
-    X.advance(kept * X.matrix() + added / std::sqrt(c) * matmul(transposed(Q2), Q1));
+    X.advance(f.kept() * X.matrix() + f.added() / std::sqrt(f.c) * matmul(transposed(Q2), Q1));
   }
 };
 

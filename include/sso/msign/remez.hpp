@@ -11,8 +11,8 @@ namespace sso {
 namespace detail {
 
 constexpr double constant_sqrt(double x) {
-  double root = std::max(x, 1.0);
-  while ((root + x / root) / 2 < root) root = (root + x / root) / 2;
+  double root = x + 1;
+  for (double next = root / 2; next < root; next = (root + x / root) / 2) root = next;
   return root;
 }
 
@@ -49,6 +49,7 @@ constexpr quintic minimax_quintic(double low, double high) {
     const double q = constant_sqrt((-3 * p.b - constant_sqrt(discriminant)) / (10 * p.c));
     const double r = constant_sqrt((-3 * p.b + constant_sqrt(discriminant)) / (10 * p.c));
     if (q <= low || r >= high || q >= r) break;
+    if ((q - x[1]) * (q - x[1]) + (r - x[2]) * (r - x[2]) < 1e-18) break;
     x[1] = q;
     x[2] = r;
   }

@@ -11,7 +11,7 @@ namespace sso {
 struct frobenius {
   using role = sso::role::normalization;
 
-  static double bound(auto& Z) { return std::sqrt(trace(Z.gram())); }
+  static double bound(auto& Z) { return std::sqrt(trace(Z.precise_gram())); }
 
   static std::string name() { return "frobenius"; }
 };

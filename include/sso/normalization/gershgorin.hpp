@@ -14,7 +14,7 @@ struct gershgorin {
   using role = sso::role::normalization;
 
   static double bound(auto& Z) {
-    return std::sqrt(std::min(max_abs(row_sums(abs(Z.gram()))), trace(Z.gram())));
+    return std::sqrt(std::min(max_abs(row_sums(abs(Z.precise_gram()))), trace(Z.precise_gram())));
   }
 
   static std::string name() { return "gershgorin"; }

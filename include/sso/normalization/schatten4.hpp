@@ -11,7 +11,7 @@ namespace sso {
 struct schatten4 {
   using role = sso::role::normalization;
 
-  static double bound(auto& Z) { return std::sqrt(norm(Z.gram())); }
+  static double bound(auto& Z) { return std::sqrt(norm(Z.precise_gram())); }
 
   static std::string name() { return "schatten4"; }
 };

@@ -50,18 +50,20 @@ class optimizer_base {
   template <matrix_operand Weight>
   state_type init(Weight&& W) const {
     return with_matrix<T, Given>(W, "W", [&](matrix_view<T> matrix) {
-      auto [state, size] = measure(matrix);
+      auto state = first_state(matrix);
+      const double size = measure(matrix, view(state.u), view(state.v));
       if constexpr (on_sphere) assign(matrix, rescaled(matrix, size, state.radius));
-      return std::move(state);
+      return state;
     });
   }
 
   template <matrix_operand Weight>
   state_type init(Weight&& W, keep_norm_t /*keep*/) const {
     return with_matrix<const T, Given>(W, "W", [&](matrix_view<const T> matrix) {
-      auto [state, size] = measure(matrix);
+      auto state = first_state(matrix);
+      const double size = measure(matrix, view(state.u), view(state.v));
       if constexpr (on_sphere) state.radius = size;
-      return std::move(state);
+      return state;
     });
   }
 
@@ -71,7 +73,10 @@ class optimizer_base {
   double retract(Weight&& W, const state_type& state) const {
     return with_matrix<T, Given>(W, "W", [&](matrix_view<T> matrix) {
       check_state<T>(matrix, state);
-      const double size = measure(matrix).second;
+      check_weight<T>(matrix, on_sphere);
+      auto u = zeros<T>(matrix.rows);
+      auto v = zeros<T>(matrix.cols);
+      const double size = measure(matrix, view(u), view(v));
       if constexpr (on_sphere) assign(matrix, rescaled(matrix, size, state.radius));
       return size;
     });
@@ -97,19 +102,19 @@ class optimizer_base {
   }
 
  private:
-  /// A first state for W, and W's size in the sphere's norm.
-  std::pair<state_type, double> measure(matrix_view<const T> W) const {
+  [[nodiscard]] state_type first_state(matrix_view<const T> W) const {
     check_weight(W, on_sphere);
-    auto state = make_state(W.rows, W.cols);
+    return make_state(W.rows, W.cols);
+  }
+
+  /// W's size in the sphere's norm. u and v, which hold zeros, become its top singular vectors.
+  static double measure(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v) {
     double size = 0;
     if constexpr (!std::same_as<typename Roles::triplet, no_triplet>) {
-      auto top = top_triplet(W);
-      state.u = std::move(top.u);
-      state.v = std::move(top.v);
-      size = on_sphere ? top.sigma : 0;
+      size = find_triplet_alone<thorough_lanczos>(W, u, v).sigma;
     }
-    if constexpr (has_own_norm<retraction, T>) size = retraction::norm(W);
-    return {std::move(state), size};
+    if constexpr (has_own_norm<retraction, T>) return retraction::norm(W);
+    return on_sphere ? size : 0;
   }
 
   settings_type settings_;

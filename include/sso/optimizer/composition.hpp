@@ -6,7 +6,7 @@
 
 #include <sso/core/policy.hpp>
 #include <sso/momentum/ema.hpp>
-#include <sso/msign/polar_express.hpp>
+#include <sso/msign/halley_express.hpp>
 #include <sso/normalization/frobenius.hpp>
 #include <sso/projection/projection.hpp>
 #include <sso/retraction/hard.hpp>
@@ -17,12 +17,6 @@
 // From a list of policies to one for each role. A misuse gives one error: only the first fault is
 // reported, and the defaults stand in for the rest of the compilation.
 namespace sso::detail {
-
-/// Phi, from a solution and Theta.
-template <element P, expression Theta>
-auto direction_of(const solution<P>& found, const Theta& theta) {
-  return found.weight * (found.matrix - found.normal * theta);
-}
 
 template <real T, class... Policies>
 struct roles {
@@ -57,7 +51,7 @@ constexpr bool meet_their_concepts() {
   using T = typename Roles::scalar;
   using P = typename Roles::precision::type;
   using theta = decltype(outer(matrix_view<T>{}, matrix_view<T>{}));
-  using phi = decltype(direction_of(solution<P>{}, std::declval<theta>()));
+  using phi = decltype(solution<P>{}.phi(std::declval<theta>()));
   using projection = typename Roles::projection;
   using retraction = typename Roles::retraction;
   constexpr bool never = sizeof(T) == 0;

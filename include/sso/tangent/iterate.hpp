@@ -13,30 +13,54 @@ namespace sso {
 /// Gram matrix is computed when first asked for.
 template <element P>
 class iterate {
-  using column = matrix_view<const arithmetic_t<P>>;
+  using arithmetic = arithmetic_t<P>;
+  using precise_view = matrix_view<const arithmetic>;
 
  public:
-  /// Where X and X X^T are written. `second` may be the start.
-  struct buffers {
-    matrix_view<P> first;
-    matrix_view<P> second;
-    matrix_view<P> gram;
-  };
-
-  iterate(matrix_view<const P> start, const buffers& room) : stored_(start), room_(room) {}
+  /// X is written to `first` and `second` in turn. `second` may be the start.
+  [[gnu::noinline]] iterate(const matrix_view<const P>& start, const matrix_view<P>& first,
+                            const matrix_view<P>& second, scratch& memory)
+      : stored_(start),
+        next_(first),
+        last_(second),
+        precise_room_(memory.matrix<arithmetic>(start.rows, start.rows)) {
+    if constexpr (!real<P>) rounded_gram_ = memory.matrix<P>(start.rows, start.rows);
+  }
 
   [[nodiscard]] extents shape() const { return stored_.shape(); }
 
   /// X
   [[nodiscard, gnu::noinline]] auto matrix() {
-    if (left_.rows > 0) store(stored_ + outer(left_, right_));
+    if (left_.rows > 0) {
+      store(stored_ + outer(left_, right_));
+      if constexpr (!real<P>) precise_gram_ = {};
+    }
     return scale_ * stored_;
   }
 
   /// X X^T
   [[nodiscard]] auto gram() {
-    if (!has_gram_) know_gram(sso::gram(matrix().operand));
-    return scale_ * scale_ * room_.gram.as_const();
+    if constexpr (real<P>) {
+      return precise_gram();
+    } else {
+      if (!std::exchange(has_rounded_gram_, true)) {
+        if (precise_gram_.rows > 0) {
+          assign(rounded_gram_, precise_gram_);
+        } else {
+          assign(rounded_gram_, sso::gram(matrix().operand));
+        }
+      }
+      return scale_ * scale_ * rounded_gram_;
+    }
+  }
+
+  /// X X^T as it was summed: in float, if P is bfloat16.
+  [[nodiscard, gnu::noinline]] auto precise_gram() {
+    if (precise_gram_.rows == 0) {
+      assign(precise_room_, sso::gram(matrix().operand));
+      precise_gram_ = precise_room_;
+    }
+    return scale_ * scale_ * precise_gram_;
   }
 
   /// X <- next, a formula that may hold matrix() and gram().
@@ -44,18 +68,21 @@ class iterate {
   void advance(const E& next) {
     store(next);
     scale_ = 1;
-    has_gram_ = false;
+    precise_gram_.rows = 0;
+    has_rounded_gram_ = false;
   }
 
   /// X <- factor (q I + Q) X
-  void multiply_by(matrix_view<const P> Q, double q = 0, double factor = 1) {
+  template <element Stored = P>
+  [[gnu::noinline]] void multiply_by(const matrix_view<const std::type_identity_t<Stored>>& Q,
+                                     double q = 0, double factor = 1) {
     const double alpha = factor * scale_;
     const auto product = alpha * (q * stored_ + matmul(Q, stored_));
     if (left_.rows == 0) return advance(product);
     scratch memory;
-    const auto image =
-        evaluated<arithmetic_t<P>>(alpha * (q * left_ + row_sums(scale_columns(Q, left_))), memory);
-    advance(product + outer(image.as_const(), right_));
+    const auto image = evaluated<arithmetic>(row_sums(scale_columns(Q, left_)), memory);
+    assign(image, alpha * q * left_ + alpha * image);
+    advance(product + outer(image, right_));
   }
 
   /// X <- X / bound, at no cost.
@@ -63,39 +90,43 @@ class iterate {
 
   /// X <- X + left right^T, before any scaling. If the Gram matrix is known, the sum waits for
   /// the first product: added to bfloat16 numbers, a small term would round away.
-  void add(column left, column right) {
+  void add(const precise_view& left, const precise_view& right) {
     left_ = left;
     right_ = right;
   }
 
-  /// Takes the Gram matrix of the unscaled X from a caller that has a cheaper formula for it.
-  template <expression E>
-  void know_gram(const E& formula) {
-    assign(room_.gram, formula);
-    has_gram_ = true;
-  }
+  /// Borrows the Gram matrix of the unscaled X from a caller that has a cheaper formula for it.
+  void know_gram(const precise_view& A) { precise_gram_ = A; }
 
   /// X, in one of the two buffers.
-  matrix_view<P> result() {
-    if (const auto X = matrix(); scale_ != 1 || stored_.data != room_.second.data) advance(X);
-    return room_.second;
+  [[gnu::noinline]] matrix_view<P> result() {
+    if (const auto X = matrix(); scale_ != 1 || stored_.data != last_.data) advance(X);
+    return last_;
   }
 
  private:
   template <expression E>
   void store(const E& value) {
-    assign(room_.first, value);
-    std::swap(room_.first, room_.second);
-    stored_ = room_.second;
-    left_ = {};
+    assign(next_, value);
+    turn();
+  }
+
+  [[gnu::noinline]] void turn() {
+    std::swap(next_, last_);
+    stored_ = last_;
+    left_.rows = 0;
   }
 
   matrix_view<const P> stored_;
-  buffers room_;
-  column left_;
-  column right_;
+  matrix_view<P> next_;
+  matrix_view<P> last_;
+  matrix_view<arithmetic> precise_room_;
+  matrix_view<P> rounded_gram_;
+  precise_view precise_gram_;  // It has no rows while it is unknown.
+  precise_view left_;
+  precise_view right_;
   double scale_ = 1;
-  bool has_gram_ = false;
+  bool has_rounded_gram_ = false;
 };
 
 }  // namespace sso

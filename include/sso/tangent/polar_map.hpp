@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
-#include <optional>
 #include <type_traits>
 
 #include <sso/core/policy.hpp>
@@ -24,7 +24,10 @@ template <class Msign, element P>
 double difficulty(iterate<P>& X) {
   const auto n = static_cast<double>(X.shape().rows);
   if constexpr (adaptive_msign<Msign>) {
-    if (n > Msign::hardest_easy) return n * norm(X.gram()) / trace(X.gram());
+    if (n > Msign::hardest_easy) {
+      const auto A = X.precise_gram().operand;
+      return n * std::sqrt(sum(square(A))) / trace(A);
+    }
   }
   return n;
 }
@@ -62,7 +65,7 @@ struct polar_map {
 
   settings_of<Normalization> normalization{};
   settings_of<Msign> msign{};
-  std::optional<double> first_difficulty{};
+  double first_difficulty = 0;
 
   template <element P>
   double bound(iterate<P>& Z) const {
@@ -76,8 +79,8 @@ struct polar_map {
   /// That of the first matrix that it sees, so that h is one function throughout a step.
   template <element P>
   double difficulty(iterate<P>& Z) {
-    if (!first_difficulty) first_difficulty = sso::difficulty<Msign>(Z);
-    return *first_difficulty;
+    if (first_difficulty == 0) first_difficulty = sso::difficulty<Msign>(Z);
+    return first_difficulty;
   }
 
   template <element P>

@@ -3,27 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 #include <span>
 
 #include <sso/core/report.hpp>
 #include <sso/expr/expr.hpp>
 #include <sso/tangent/iterate.hpp>
-#include <sso/tangent/scalar_finders.hpp>
+#include <sso/tangent/solution.hpp>
 
 namespace sso {
-
-/// What a root policy hands back: Phi = weight * (matrix - normal * Theta), and h = <Theta, Phi>.
-template <element P>
-struct solution {
-  matrix_view<const P> matrix;
-  double weight = 1;
-  double normal = 0;
-  double h = 0;
-  double lambda = 0;
-  double residual = 0;
-  sso::status status = sso::status::converged;
-};
 
 /// Maximise <M, Phi> over |Phi|_2 <= 1 and <Theta, Phi> = 0, with Theta = u v^T. The answer is
 /// Phi = msign(M + lambda Theta) at the root of h(lambda) = <Theta, Phi>.
@@ -57,49 +44,54 @@ class tangent_problem {
         u_(evaluated<arithmetic>(tall_ ? v : u, memory)),
         v_(evaluated<arithmetic>(tall_ ? u : v, memory)),
         m_hat_(memory.matrix<P>(u_.rows, v_.rows)),
-        gram_(memory.matrix<P>(u_.rows, u_.rows)),
         m_hat_gram_(memory.matrix<arithmetic>(u_.rows, u_.rows)),
         w_(memory.matrix<arithmetic>(u_.rows, 1)) {
     for (auto& buffer : buffers_) buffer = memory.matrix<P>(u_.rows, v_.rows);
+    if constexpr (!real<P>) {
+      phi_v_ = evaluated<arithmetic>(u_, memory);
+      phi_u_ = evaluated<arithmetic>(v_, memory);
+    }
     const double largest = max_abs(momentum);
     const auto M = expr::leveller<T>(largest) * momentum;
     normal_ = given.keep_normal_part ? 0 : inner(outer(u, v), M);
     const auto rest = M - normal_ * outer(u, v);
     rest_ = std::sqrt(sum(square(rest)));
-    if (rest_ <= (64 * epsilon<T> + given.theta_error) * std::abs(normal_)) {
-      no_direction_ = normal_ == 0 ? status::zero_momentum : status::normal_momentum;
-    }
-    assign(tall_ ? m_hat_.transposed() : m_hat_, (no_direction_ ? 0 : 1 / rest_) * rest);
+    has_direction_ = rest_ > (64 * epsilon<T> + given.theta_error) * std::abs(normal_);
+    assign(tall_ ? m_hat_.transposed() : m_hat_, (has_direction_ ? 1 / rest_ : 0) * rest);
   }
+
+  /// Whether the momentum has a tangent part.
+  [[nodiscard]] bool has_direction() const { return has_direction_; }
 
   /// The answer where there is no root to seek: Phi = 0 if the momentum has no tangent part, and
   /// msign(M) if Theta is zero.
-  std::optional<solution<P>> trivial_solution(bool theta_is_zero) {
-    if (!no_direction_ && !theta_is_zero) return std::nullopt;
-    if (!no_direction_) {
+  solution<P> trivial_solution() {
+    if (has_direction_) {
       h(0);
       return conclude(status::not_solved);
     }
-    return solution<P>{.matrix = as_given(m_hat_),
-                       .lambda = normal_ == 0 ? 0 : -std::copysign(1.0, normal_),
-                       .status = *no_direction_};
+    auto result =
+        solution_of(m_hat_, normal_ == 0 ? status::zero_momentum : status::normal_momentum);
+    result.lambda = normal_ == 0 ? 0 : -std::copysign(1.0, normal_);
+    return result;
   }
 
   [[nodiscard]] extents shape() const { return m_hat_.shape(); }
-  [[nodiscard]] double reach() const { return reach_; }
+  /// The largest |h| that the step removes with no further msign.
+  [[nodiscard]] double reach() const { return real<P> ? reach_ : 4 * reach_; }
   [[nodiscard]] int msign_calls() const { return msign_calls_; }
 
   /// One msign. Its Phi is kept as the latest on its side of the root.
   double h(double lambda) {
     ++msign_calls_;
-    const auto [first, second] = free_buffers();
-    iterate<P> Z(m_hat_, {first, second, gram_});
     scratch memory;
-    const auto step = evaluated<arithmetic>(lambda * u_, memory).as_const();
+    auto Z = start_from_momentum(memory);
+    const auto step = evaluated<arithmetic>(lambda * u_, memory);
     if (lambda != 0) Z.add(step, v_);
     if (has_gram_) {
-      const auto middle = evaluated<arithmetic>(w_ + 0.5 * step, memory).as_const();
-      Z.know_gram(m_hat_gram_ + outer(step, middle) + outer(middle, step));
+      const auto middle = evaluated<arithmetic>(1.0 * w_ + 0.5 * step, memory);
+      Z.know_gram(
+          evaluated<arithmetic>(m_hat_gram_ + outer(step, middle) + outer(middle, step), memory));
     }
     const auto phi = msign_(Z);
     last_ = {lambda, inner(theta(), phi), phi};
@@ -123,9 +115,10 @@ class tangent_problem {
   };
   gram_form in_gram_form() {
     assign(m_hat_gram_, gram(m_hat_));
-    assign(w_, row_sums(scale_columns(m_hat_.as_const(), v_)));
+    assign(w_, row_sums(scale_columns(m_hat_, v_)));
     has_gram_ = true;
-    iterate<P> M(m_hat_, {buffers_[0], buffers_[1], gram_});
+    scratch memory;
+    auto M = start_from_momentum(memory);
     M.know_gram(m_hat_gram_);
     return {m_hat_gram_, u_, w_, msign_.bound(M), msign_.difficulty(M)};
   }
@@ -133,10 +126,14 @@ class tangent_problem {
   /// The best direction that the trials allow. Unless the policy never sought a root, it is
   /// tangent and bounded: an unfinished search blends the ends of its bracket.
   solution<P> conclude(status outcome) {
-    if (diverged_) return {.matrix = as_given(m_hat_), .weight = 0, .status = status::diverged};
+    if (diverged_) {
+      auto result = solution_of(m_hat_, status::diverged);
+      result.weight = 0;
+      return result;
+    }
     const trial best = std::abs(below_.h) < std::abs(above_.h) ? below_ : above_;
     if (outcome == status::not_solved) return direction_of(last_, outcome);
-    if (outcome == status::converged) return direction_of(best, outcome);
+    if (outcome == status::converged) return turned(direction_of(best, outcome), best);
     trial blend = best;
     if (below_.phi.data != nullptr && above_.phi.data != nullptr) {
       const double share = above_.h / (above_.h - below_.h);
@@ -159,23 +156,46 @@ class tangent_problem {
   };
 
   [[nodiscard]] auto theta() const { return outer(u_, v_); }
-  [[nodiscard]] matrix_view<const P> as_given(matrix_view<P> wide) const {
-    return tall_ ? wide.transposed() : wide;
+
+  /// An iterate that writes to the two buffers that hold no end of the bracket.
+  [[nodiscard, gnu::noinline]] iterate<P> start_from_momentum(scratch& memory) const {
+    const auto is_kept = [&](const matrix_view<P>& buffer) {
+      return buffer.data == below_.phi.data || buffer.data == above_.phi.data;
+    };
+    const matrix_view<P>* first = buffers_.data();
+    while (is_kept(*first)) ++first;
+    const matrix_view<P>* second = first + 1;
+    while (is_kept(*second)) ++second;
+    return {m_hat_, *first, *second, memory};
   }
 
-  [[nodiscard]] std::array<matrix_view<P>, 2> free_buffers() {
-    std::ranges::partition(buffers_, [&](matrix_view<P> buffer) {
-      return buffer.data != below_.phi.data && buffer.data != above_.phi.data;
-    });
-    return {buffers_[0], buffers_[1]};
-  }
-
-  [[nodiscard]] solution<P> direction_of(const trial& at, status outcome) const {
-    return {.matrix = as_given(at.phi),
-            .h = at.h,
-            .lambda = (at.lambda * rest_ - normal_) / std::hypot(rest_, normal_),
-            .residual = std::abs(at.h),
+  [[nodiscard, gnu::noinline]] solution<P> solution_of(const matrix_view<P>& wide,
+                                                       status outcome) const {
+    return {.matrix = tall_ ? wide.transposed() : wide,
+            .left = tall_ ? phi_u_ : phi_v_,
+            .right = tall_ ? phi_v_ : phi_u_,
             .status = outcome};
+  }
+
+  [[nodiscard, gnu::noinline]] solution<P> direction_of(const trial& at, status outcome) const {
+    auto result = solution_of(at.phi, outcome);
+    result.h = at.h;
+    result.lambda = (at.lambda * rest_ - normal_) / std::hypot(rest_, normal_);
+    result.residual = std::abs(at.h);
+    return result;
+  }
+
+  /// Rounding to bfloat16 can leave more h than the projection may remove, and no other lambda
+  /// would help. Phi - t (Theta - Phi v u^T Phi) is a rotation to first order: it keeps the norm.
+  solution<P> turned(solution<P> found, const trial& at) {
+    if constexpr (!real<P>) {
+      if (std::abs(at.h) > reach_ && std::abs(at.h) <= reach()) {
+        assign(phi_v_, row_sums(scale_columns(at.phi, v_)));
+        assign(phi_u_, column_sums(scale_rows(at.phi, u_)));
+        found.normal = found.turn = std::exchange(found.h, 0) / (1 - at.h * at.h);
+      }
+    }
+    return found;
   }
 
   PolarMap msign_;
@@ -184,13 +204,14 @@ class tangent_problem {
   matrix_view<const arithmetic> u_;
   matrix_view<const arithmetic> v_;
   matrix_view<P> m_hat_;
-  matrix_view<P> gram_;
   matrix_view<arithmetic> m_hat_gram_;
   matrix_view<arithmetic> w_;
+  matrix_view<arithmetic> phi_v_;
+  matrix_view<arithmetic> phi_u_;
   std::array<matrix_view<P>, 4> buffers_;
   double normal_ = 0;
   double rest_ = 0;
-  std::optional<status> no_direction_;
+  bool has_direction_ = false;
   bool has_gram_ = false;
   bool diverged_ = false;
   trial below_;

@@ -33,7 +33,7 @@ struct goal {
   double tolerance;   ///< On |f|.
   double resolution;  ///< A bracket this narrow has closed on a jump.
 
-  [[nodiscard]] status judge(const bracket& ends) const {
+  [[nodiscard, gnu::noinline]] status judge(const bracket& ends) const {
     if (std::abs(ends.best().f) <= tolerance) return status::converged;
     const double narrowest = resolution * std::max(1.0, std::abs(ends.low.x));
     return ends.holds_a_root() && ends.width() <= narrowest ? status::jump
@@ -52,7 +52,8 @@ concept finder = requires(function f, bracket& ends, goal aim) { Finder::narrow(
 
 /// Walks from `start` toward the root in strides that double, until f changes sign or the goal is
 /// met. The root is known to lie within `limit` of zero.
-inline bracket enclose(function f, point start, double stride, double limit, goal aim) {
+[[gnu::noinline]] inline bracket enclose(function f, point start, double stride, double limit,
+                                         goal aim) {
   point behind = start;
   point ahead = start;
   const double direction = start.f < 0 ? 1 : -1;
@@ -70,7 +71,7 @@ struct bisection {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("bisection", Trials); }
 
-  static void narrow(function f, bracket& ends, goal aim) {
+  [[gnu::noinline]] static void narrow(function f, bracket& ends, goal aim) {
     for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
       const double middle = (ends.low.x + ends.high.x) / 2;
       ends.take({middle, f(middle)});
@@ -84,7 +85,7 @@ struct illinois {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("illinois", Trials); }
 
-  static void narrow(function f, bracket& ends, goal aim) {
+  [[gnu::noinline]] static void narrow(function f, bracket& ends, goal aim) {
     point kept = ends.low;
     point last = ends.high;
     for (int trial = 0; trial < trials && aim.wants_more(ends); ++trial) {
@@ -103,7 +104,7 @@ struct brent {
   static constexpr int trials = detail::iterations<Trials>();
   static std::string name() { return detail::with_count("brent", Trials); }
 
-  static void narrow(function f, bracket& ends, goal aim) {
+  [[gnu::noinline]] static void narrow(function f, bracket& ends, goal aim) {
     point previous = ends.best();
     double last_step = ends.width();
     double step_before = last_step;

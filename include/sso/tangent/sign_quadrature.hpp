@@ -64,14 +64,24 @@ struct sign_quadrature {
   }
 };
 
+namespace detail {
+
+template <real T>
+[[gnu::noinline]] double response(double x, void (*msign)(iterate<T>&)) {
+  scratch memory;
+  const auto cell = memory.matrix<T>(1, 1);
+  cell(0, 0) = static_cast<T>(x);
+  iterate<T> X(cell, memory.matrix<T>(1, 1), cell, memory);
+  msign(X);
+  return X.result()(0, 0);
+}
+
+}  // namespace detail
+
 /// What `Msign` makes of the singular value x, found by running it on a 1 x 1 matrix.
 template <class Msign, real T = double>
 double msign_response(double x) {
-  std::array<T, 3> cells{static_cast<T>(x)};
-  const auto cell = [&](std::size_t i) { return matrix_view<T>{&cells[i], 1, 1}; };
-  iterate<T> X(cell(0), {cell(1), cell(0), cell(2)});
-  apply_msign<Msign>(X, {}, 1);
-  return X.result()(0, 0);
+  return detail::response<T>(x, [](iterate<T>& X) { apply_msign<Msign>(X, {}, 1); });
 }
 
 /// Fitted once for each policy, so that a model of h follows any msign, a user's too.

@@ -20,6 +20,20 @@ struct thorough_lanczos {
   }
 };
 
+namespace detail {
+
+/// Runs a triplet policy outside a step. u and v hold zeros or a start.
+template <class Triplet, real T>
+top_value find_triplet_alone(const matrix_view<const T>& W, const matrix_view<T>& u,
+                             const matrix_view<T>& v,
+                             const sso::settings_of<Triplet>& settings = {}) {
+  sso::state_of<Triplet, T> state{};
+  scratch memory;
+  return find_triplet<Triplet, T>(W, u, v, {settings, state, memory, 0, 0, 0});
+}
+
+}  // namespace detail
+
 template <real T>
 struct singular_triplet {
   double sigma = 0;
@@ -35,10 +49,8 @@ auto top_triplet(Matrix&& matrix, const settings_of<Triplet>& settings = {}) {
   using T = typename decltype(W)::value_type;
   if (!is_finite(max_abs(W))) detail::refuse("the matrix holds a NaN or an infinity");
   singular_triplet<T> result{.u = zeros<T>(W.rows), .v = zeros<T>(W.cols)};
-  state_of<Triplet, T> state{};
-  scratch memory;
-  const auto found = find_triplet<Triplet, T>(W.as_const(), view(result.u), view(result.v),
-                                              {settings, state, memory, 0, 0, 0});
+  const auto found =
+      detail::find_triplet_alone<Triplet, T>(W, view(result.u), view(result.v), settings);
   result.sigma = found.sigma;
   result.converged = found.converged;
   return result;
