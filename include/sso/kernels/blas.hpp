@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 
 #include <sso/core/matrix_view.hpp>
@@ -24,6 +25,10 @@ void gemv(int, int, int, int, float, const float*, int, const float*, int, float
     SSO_SYMBOL("cblas_sgemv");
 void gemv(int, int, int, int, double, const double*, int, const double*, int, double, double*, int)
     SSO_SYMBOL("cblas_dgemv");
+void symv(int, int, int, float, const float*, int, const float*, int, float, float*, int)
+    SSO_SYMBOL("cblas_ssymv");
+void symv(int, int, int, double, const double*, int, const double*, int, double, double*, int)
+    SSO_SYMBOL("cblas_dsymv");
 
 inline constexpr int by_rows = 101;
 inline constexpr int as_stored = 111;
@@ -72,6 +77,25 @@ void lower_gram(matrix_view<T> y, T alpha, matrix_view<const T> a, T beta) {
   const operand<T> factor(a);
   syrk(by_rows, lower, factor.operation, static_cast<int>(y.rows), static_cast<int>(a.cols), alpha,
        a.data, factor.stride, beta, y.data, static_cast<int>(y.leading_dimension()));
+}
+
+/// The same for y = alpha a b + beta y, by strips of `height` rows that end at the diagonal.
+template <real T>
+[[gnu::noinline]] void lower_product(const matrix_view<T>& y, T alpha,
+                                     const matrix_view<const T>& a, const matrix_view<const T>& b,
+                                     T beta, index height) {
+  for (index first = 0; first < y.rows; first += height) {
+    const index rows = std::min(height, y.rows - first);
+    multiply(y.block(first, 0, rows, first + rows), alpha, a.block(first, 0, rows, a.cols),
+             b.block(0, 0, b.rows, first + rows), beta);
+  }
+}
+
+/// y = a x, for a symmetric row-major a.
+template <real T>
+void symmetric_product(T* y, const matrix_view<const T>& a, const T* x) {
+  symv(by_rows, lower, static_cast<int>(a.rows), T{1}, a.data,
+       static_cast<int>(a.leading_dimension()), x, 1, T{0}, y, 1);
 }
 
 }  // namespace sso::kernels::blas

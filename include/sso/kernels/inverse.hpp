@@ -10,14 +10,19 @@
 #include <sso/kernels/matvec.hpp>
 
 namespace sso::kernels {
+namespace detail {
+
+inline constexpr index shortest_shared_inverse = 384;
+
+}  // namespace detail
 
 /// a <- -a^-1, for a positive definite, row-major matrix. Returns false, with `a` spoilt, if a
 /// pivot is not above `smallest_pivot`.
 ///
 /// The sweep operator, a block K at a time: with a_KK = L L^T, and P = L^-1 a_K* but for
 /// P_K = -L^-1, it clears the block's rows and columns and subtracts P^T P. These are the
-/// operations of LAPACK's potrf and potri, but nearly all in syrk, which is up to five times as
-/// fast.
+/// operations of LAPACK's potrf and potri, but nearly all in a few products, which is up to five
+/// times as fast.
 template <real T>
 [[nodiscard]] bool negate_inverse(const matrix_view<T>& a, double smallest_pivot) {
   const index n = a.rows;
@@ -42,10 +47,26 @@ template <real T>
       scale(row, 1 / std::sqrt(row[n + i]), n + height);
     }
     for (index i = first; i < n; ++i) std::fill_n(a.row(i) + first, height, T{0});
-    blas::lower_gram<T>(a, -1, panel.block(0, 0, height, n).transposed(), 1);
+    const matrix_view<const T> P = panel.block(0, 0, height, n);
+    // BLAS packs nothing for a small product, but one large call is what it shares among threads.
+    if (n > 768 || (n >= detail::shortest_shared_inverse && thread_count() > 1)) {
+      blas::lower_gram<T>(a, -1, P.transposed(), 1);
+    } else {
+      blas::lower_product<T>(a, -1, P.transposed(), P, 1, 32);
+    }
   }
   mirror_lower(a);
   return true;
+}
+
+/// Calls f(0) to f(count - 1), each of which inverts a matrix of this side. An inverse shares out
+/// badly, so each gets a thread to itself unless many more would stand idle.
+inline void for_each_inverse(index count, index side, detail::task f) {
+  constexpr index shortest_on_own_thread = 160;
+  const bool one_each = side >= shortest_on_own_thread &&
+                        (side < detail::shortest_shared_inverse || thread_count() <= count);
+  if (one_each && count > 1) return on_threads(count, f);
+  for (index j = 0; j < count; ++j) f(j);
 }
 
 }  // namespace sso::kernels

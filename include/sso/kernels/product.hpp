@@ -60,13 +60,7 @@ void multiply_by_blas(matrix_view<T> y, const product<T>& p, const addend<T>& pl
     blas::lower_gram(y, alpha, p.a, beta);
     mirror_lower(y);
   } else {
-    const index height = std::max<index>(64, n / 64 * 8);
-    for (index first = 0; first < n; first += height) {
-      const index rows = std::min(height, n - first);
-      blas::multiply(y.block(first, 0, rows, first + rows), alpha,
-                     p.a.block(first, 0, rows, p.a.cols), p.b.block(0, 0, p.b.rows, first + rows),
-                     beta);
-    }
+    blas::lower_product(y, alpha, p.a, p.b, beta, std::max<index>(64, n / 64 * 8));
     mirror_lower(y);
   }
   if (plus.delta != 0) {

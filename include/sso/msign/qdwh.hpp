@@ -7,8 +7,8 @@
 
 #include <sso/kernels/lapack.hpp>
 #include <sso/msign/concept.hpp>
-#include <sso/msign/halley.hpp>
 #include <sso/msign/polar_express.hpp>
+#include <sso/msign/rational.hpp>
 
 namespace sso {
 
@@ -25,10 +25,13 @@ struct qdwh {
     double l = detail::value_of<Lower>;
     for (int step = 0; step < most_steps && 1 - l > 4 * epsilon<P>; ++step) {
       const double d = std::cbrt(4 * (1 - l * l) / (l * l * l * l));
-      const halley f{std::sqrt(1 + d) +
-                     std::sqrt(2 - d + 2 * (2 - l * l) / (l * l * std::sqrt(1 + d)))};
+      const double a =
+          std::sqrt(1 + d) + std::sqrt(2 - d + 2 * (2 - l * l) / (l * l * std::sqrt(1 + d)));
+      const double b = (a - 1) * (a - 1) / 4;
+      const double c = a + b - 1;
+      const rational<1> f{b / c, {pole{a - b / c, c}}};
       l = std::min(1.0, f(l));
-      if (f.c > 100 || !apply_halley(X, f)) apply_by_qr(X, f);
+      if (c > 100 || !apply_rational(X, f)) apply_by_qr(X, f);
     }
   }
 
@@ -38,16 +41,17 @@ struct qdwh {
   /// For an I + c X X^T that is too ill-conditioned to form. With [sqrt(c) X, I] = L [Q1, Q2], its
   /// inverse times X is Q2^T Q1 / sqrt(c).
   template <real P>
-  static void apply_by_qr(iterate<P>& X, const halley& f) {
+  static void apply_by_qr(iterate<P>& X, const rational<1>& f) {
+    const auto [weight, c] = f.poles[0];
     const auto [n, m] = X.shape();
     scratch memory;
     const auto Q = memory.matrix<P>(n, m + n);
     const auto Q1 = Q.block(0, 0, n, m);
     const auto Q2 = Q.block(0, m, n, n);
-    assign(Q1, std::sqrt(f.c) * X.matrix());
+    assign(Q1, std::sqrt(c) * X.matrix());
     assign(Q2, identity(n));
     kernels::orthonormalize_rows(Q);
-    X.advance(f.kept() * X.matrix() + f.added() / std::sqrt(f.c) * matmul(transposed(Q2), Q1));
+    X.advance(f.linear * X.matrix() + weight / std::sqrt(c) * matmul(transposed(Q2), Q1));
   }
 };
 

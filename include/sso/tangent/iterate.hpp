@@ -73,16 +73,22 @@ class iterate {
   }
 
   /// X <- factor (q I + Q) X
-  template <element Stored = P>
-  [[gnu::noinline]] void multiply_by(const matrix_view<const std::type_identity_t<Stored>>& Q,
-                                     double q = 0, double factor = 1) {
-    const double alpha = factor * scale_;
-    const auto product = alpha * (q * stored_ + matmul(Q, stored_));
-    if (left_.rows == 0) return advance(product);
-    scratch memory;
-    const auto image = evaluated<arithmetic>(row_sums(scale_columns(Q, left_)), memory);
-    assign(image, alpha * q * left_ + alpha * image);
-    advance(product + outer(image, right_));
+  void multiply_by(const matrix_view<const P>& Q, double q = 0, double factor = 1) {
+    finish_product(Q, q, stored_, Q, q, factor);
+  }
+
+  /// X <- Q X, for a Q that all but cancels on X's largest directions. In bfloat16 that takes a
+  /// second product, with what rounding takes from Q.
+  void multiply_precisely_by(const precise_view& Q) {
+    if constexpr (real<P>) {
+      multiply_by(Q);
+    } else {
+      scratch memory;
+      const auto high = evaluated<P>(Q, memory);
+      const auto low = evaluated<P>(Q - high, memory);
+      assign(next_, matmul(low, stored_));
+      finish_product(high, 1, next_, Q, 0, 1);
+    }
   }
 
   /// X <- X / bound, at no cost.
@@ -105,6 +111,20 @@ class iterate {
   }
 
  private:
+  /// X <- factor scale (weight addend + high stored + (q I + Q) left right^T)
+  template <expression E>
+  [[gnu::noinline]] void finish_product(const matrix_view<const P>& high, double weight,
+                                        const matrix_view<const P>& addend, const E& Q, double q,
+                                        double factor) {
+    const double alpha = factor * scale_;
+    const auto product = alpha * (weight * addend + matmul(high, stored_));
+    if (left_.rows == 0) return advance(product);
+    scratch memory;
+    const auto image = evaluated<arithmetic>(row_sums(scale_columns(Q, left_)), memory);
+    assign(image, alpha * q * left_ + alpha * image);
+    advance(product + outer(image, right_));
+  }
+
   template <expression E>
   void store(const E& value) {
     assign(next_, value);

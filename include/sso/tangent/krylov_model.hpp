@@ -7,7 +7,7 @@
 
 #include <sso/core/workspace.hpp>
 #include <sso/kernels/krylov_basis.hpp>
-#include <sso/kernels/matvec.hpp>
+#include <sso/kernels/krylov_products.hpp>
 #include <sso/tangent/sign_quadrature.hpp>
 
 namespace sso {
@@ -43,7 +43,7 @@ class krylov_model {
   /// Adds up to `count` vectors, two for each pass over A.
   void deepen(index count) {
     for (const index end = depth_ + count; depth_ < end && !is_final(); depth_ += 2) {
-      kernels::multiply_rows<2, T>(basis_.rows(depth_ + 2, 2), basis_.rows(depth_, 2), A_);
+      kernels::symmetric_product<T>(basis_.rows(depth_ + 2, 2), basis_.rows(depth_, 2), A_);
       for (const index j : {depth_, depth_ + 1}) {
         const double length = basis_.extend(4);
         band_[j] = {basis_.component(j), basis_.component(j + 1), length};

@@ -47,10 +47,6 @@ class tangent_problem {
         m_hat_gram_(memory.matrix<arithmetic>(u_.rows, u_.rows)),
         w_(memory.matrix<arithmetic>(u_.rows, 1)) {
     for (auto& buffer : buffers_) buffer = memory.matrix<P>(u_.rows, v_.rows);
-    if constexpr (!real<P>) {
-      phi_v_ = evaluated<arithmetic>(u_, memory);
-      phi_u_ = evaluated<arithmetic>(v_, memory);
-    }
     const double largest = max_abs(momentum);
     const auto M = expr::leveller<T>(largest) * momentum;
     normal_ = given.keep_normal_part ? 0 : inner(outer(u, v), M);
@@ -77,8 +73,7 @@ class tangent_problem {
   }
 
   [[nodiscard]] extents shape() const { return m_hat_.shape(); }
-  /// The largest |h| that the step removes with no further msign.
-  [[nodiscard]] double reach() const { return real<P> ? reach_ : 4 * reach_; }
+  [[nodiscard]] double reach() const { return reach_; }
   [[nodiscard]] int msign_calls() const { return msign_calls_; }
 
   /// One msign. Its Phi is kept as the latest on its side of the root.
@@ -133,7 +128,7 @@ class tangent_problem {
     }
     const trial best = std::abs(below_.h) < std::abs(above_.h) ? below_ : above_;
     if (outcome == status::not_solved) return direction_of(last_, outcome);
-    if (outcome == status::converged) return turned(direction_of(best, outcome), best);
+    if (outcome == status::converged) return direction_of(best, outcome);
     trial blend = best;
     if (below_.phi.data != nullptr && above_.phi.data != nullptr) {
       const double share = above_.h / (above_.h - below_.h);
@@ -171,10 +166,7 @@ class tangent_problem {
 
   [[nodiscard, gnu::noinline]] solution<P> solution_of(const matrix_view<P>& wide,
                                                        status outcome) const {
-    return {.matrix = tall_ ? wide.transposed() : wide,
-            .left = tall_ ? phi_u_ : phi_v_,
-            .right = tall_ ? phi_v_ : phi_u_,
-            .status = outcome};
+    return {.matrix = tall_ ? wide.transposed() : wide, .status = outcome};
   }
 
   [[nodiscard, gnu::noinline]] solution<P> direction_of(const trial& at, status outcome) const {
@@ -185,19 +177,6 @@ class tangent_problem {
     return result;
   }
 
-  /// Rounding to bfloat16 can leave more h than the projection may remove, and no other lambda
-  /// would help. Phi - t (Theta - Phi v u^T Phi) is a rotation to first order: it keeps the norm.
-  solution<P> turned(solution<P> found, const trial& at) {
-    if constexpr (!real<P>) {
-      if (std::abs(at.h) > reach_ && std::abs(at.h) <= reach()) {
-        assign(phi_v_, row_sums(scale_columns(at.phi, v_)));
-        assign(phi_u_, column_sums(scale_rows(at.phi, u_)));
-        found.normal = found.turn = std::exchange(found.h, 0) / (1 - at.h * at.h);
-      }
-    }
-    return found;
-  }
-
   PolarMap msign_;
   double reach_;
   bool tall_;
@@ -206,8 +185,6 @@ class tangent_problem {
   matrix_view<P> m_hat_;
   matrix_view<arithmetic> m_hat_gram_;
   matrix_view<arithmetic> w_;
-  matrix_view<arithmetic> phi_v_;
-  matrix_view<arithmetic> phi_u_;
   std::array<matrix_view<P>, 4> buffers_;
   double normal_ = 0;
   double rest_ = 0;

@@ -6,7 +6,8 @@
 #include <string>
 
 #include <sso/kernels/krylov_basis.hpp>
-#include <sso/kernels/matvec.hpp>
+#include <sso/kernels/krylov_products.hpp>
+#include <sso/kernels/noise.hpp>
 #include <sso/kernels/tridiagonal.hpp>
 #include <sso/triplet/concept.hpp>
 #include <sso/triplet/vectors.hpp>
@@ -34,7 +35,7 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
   // A Gram matrix costs about as much as a pass over W for every 16 of its rows, and makes each
   // later pass as small as itself.
   const auto [shorter, longer] = std::pair(std::min(m, n), std::max(m, n));
-  const bool on_gram = shorter * longer < 110 * (4 * longer - 2 * shorter);
+  const bool on_gram = shorter * longer < 450 * (2 * longer - shorter);
   W = W.flipped_if(on_gram ? m < n : !W.matrix.is_row_major());
   const index dimension = W.matrix.cols;
 
@@ -47,7 +48,8 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
   const auto ritz = memory.vector<double>(steps);
   const auto pivots = memory.vector<double>(steps);
 
-  perturb(W.right, 1, seed);
+  // A pure warm start can stay on a singular value that another has overtaken.
+  kernels::add_noise(W.right.data, dimension, 1, seed);
   std::copy_n(W.right.data, dimension, basis.rows(0, 1).data);
   basis.extend(0);
   index k = 0;
@@ -55,7 +57,7 @@ top_value lanczos(oriented<T> W, const lanczos_plan& plan, std::uint64_t seed) {
   bool converged = false;
   while (!converged && k < steps) {
     if (on_gram) {
-      kernels::multiply_rows<1, T>(basis.rows(k + 1, 1), basis.rows(k, 1), A);
+      kernels::symmetric_product<T>(basis.rows(k + 1, 1), basis.rows(k, 1), A);
     } else {
       kernels::normal_product(W.matrix, basis.rows(k, 1).data, basis.rows(k + 1, 1).data);
     }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include <sso/kernels/matvec.hpp>
+#include <sso/kernels/krylov_products.hpp>
+#include <sso/kernels/noise.hpp>
 #include <sso/triplet/concept.hpp>
 #include <sso/triplet/vectors.hpp>
 
@@ -18,7 +19,7 @@ struct power_iteration {
   template <real T>
   static top_value find(matrix_view<const T> W, matrix_view<T> u, matrix_view<T> v,
                         const auto& step) {
-    detail::perturb(v, 1e-3, step.step);
+    kernels::add_noise(v.data, v.rows, 1e-3, step.step);
     // Where W lies by columns, the same iteration runs on u = W v.
     const detail::oriented<T> given{W, u, v};
     const bool flip = !W.is_row_major();

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include <sso/core/scalar.hpp>
+
+namespace sso::kernels {
+
+/// Adds noise of about this length, which depends on the seed alone.
+template <real T>
+[[gnu::noinline]] void add_noise(T* x, index size, double length, std::uint64_t seed) {
+  const auto factor = static_cast<T>(length * std::sqrt(3 / static_cast<double>(size)) * 0x1p-63);
+  std::uint64_t counter = (seed + 1) << 32U;
+  for (index i = 0; i < size; ++i) {
+    std::uint64_t bits = ++counter * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93;
+    bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93;
+    x[i] += factor * static_cast<T>(static_cast<std::int64_t>(bits));
+  }
+}
+
+}  // namespace sso::kernels
