@@ -26,7 +26,7 @@ inline constexpr index shortest_shared_inverse = 384;
 template <real T>
 [[nodiscard]] bool negate_inverse(const matrix_view<T>& a, double smallest_pivot) {
   const index n = a.rows;
-  const index block = std::min(n, 32 * std::clamp<index>(n / 768, 1, 4));
+  const index block = std::min(n, n < 384 ? 16 : 32 * std::clamp<index>(n / 768, 1, 4));
   scratch memory;
   const auto panel = memory.matrix<T>(block, n + block);  // P, and then L^T.
   const auto weights = memory.vector<T>(block);
