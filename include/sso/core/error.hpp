@@ -25,10 +25,15 @@ namespace detail {
   throw error(cause.str());
 }
 
+template <class Part>
+[[gnu::cold, gnu::noinline]] void write_part(std::ostream& text, const Part& part) {
+  text << part;
+}
+
 /// Throws an error made of these parts. It is out of line, which keeps callers small.
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(Parts... parts) {
-  throw_written([&](std::ostream& cause) { (cause << ... << parts); });
+  throw_written([&](std::ostream& cause) { (write_part(cause, parts), ...); });
 }
 
 }  // namespace detail

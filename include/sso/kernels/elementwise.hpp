@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <type_traits>
 
@@ -77,14 +76,15 @@ C sum_of_row(const Reader& reader, index i, index cols) {
 }
 
 /// Folds f(rows) over the threads' shares in a fixed order, so that the bits repeat.
-template <class Result, class Fold>
-[[gnu::noinline]] Result reduce(extents shape, sso::detail::callback<Result(range)> f, Fold fold) {
+[[gnu::noinline]] inline double reduce(extents shape, sso::detail::callback<double(range)> f,
+                                       double (*fold)(double, double)) {
   ++calls().passes;
   const index threads = threads_for_pass(shape);
-  std::array<Result, max_threads> partial;
+  if (threads == 1) return f({0, shape.rows});
+  std::array<double, max_threads> partial;
   on_threads(threads,
              [&](index thread) { partial[thread] = f(share(shape.rows, thread, threads)); });
-  Result result = partial[0];
+  double result = partial[0];
   for (index thread = 1; thread < threads; ++thread) result = fold(result, partial[thread]);
   return result;
 }
@@ -100,7 +100,7 @@ double sum(extents shape, const Reader& reader) {
     }
     return total;
   };
-  return detail::reduce<double>(shape, sum_of_rows, std::plus<double>{});
+  return detail::reduce(shape, sum_of_rows, [](double a, double b) { return a + b; });
 }
 
 /// sums(i, 0) = the sum of the reader's row i.
@@ -136,9 +136,11 @@ double max_abs(extents shape, const Reader& reader) {
     for (const bits lane : std::bit_cast<std::array<bits, batch<bits>::size>>(bulk)) {
       largest = larger(largest, lane);
     }
-    return largest;
+    return std::bit_cast<C>(largest);
   };
-  return std::bit_cast<C>(detail::reduce<bits>(shape, largest_in, larger<bits>));
+  return detail::reduce(shape, largest_in, [](double a, double b) {
+    return std::bit_cast<std::int64_t>(a) < std::bit_cast<std::int64_t>(b) ? b : a;
+  });
 }
 
 /// Reads a row-major matrix.

@@ -77,7 +77,7 @@ template <class T>
 /// y = a b for fixed layouts of a, b and y.
 class matmul {
  public:
-  explicit matmul(const std::array<layout, 3>& layouts) : layouts_(layouts) {
+  [[gnu::cold]] explicit matmul(const std::array<layout, 3>& layouts) : layouts_(layouts) {
     const auto a = describe(layouts[0]);
     const auto b = describe(layouts[1]);
     const auto y = describe(layouts[2]);

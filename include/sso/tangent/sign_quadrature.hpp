@@ -23,7 +23,7 @@ struct sign_quadrature {
   values weights;
 
   /// No model is steeper than `steepest`: a Gram matrix hides singular values below that.
-  sign_quadrature(double (*response)(double), double steepest) {
+  [[gnu::cold]] sign_quadrature(double (*response)(double), double steepest) {
     const double tiny = 1e-2 / steepest;
     const double slope = std::max(response(tiny) / tiny, 1.0);
     delta = 1 / std::min(slope, steepest);
