@@ -1,6 +1,7 @@
 #pragma once
 
 #include <locale>
+#include <ostream>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -8,21 +9,33 @@
 #include <sso/core/callback.hpp>
 
 namespace sso {
+namespace detail {
+
+[[noreturn]] inline void throw_written(callback<void(std::ostream&)> write);
+
+}  // namespace detail
 
 /// Bad input. It is thrown before anything is changed.
 class error : public std::runtime_error {
  public:
-  explicit error(const std::string& cause) : std::runtime_error("sso: " + cause) {}
+  explicit error(const std::string& cause) : std::runtime_error(prefix + cause) {}
+
+ private:
+  friend void detail::throw_written(detail::callback<void(std::ostream&)> write);
+  static constexpr const char* prefix = "sso: ";
+
+  explicit error(const std::ostringstream& message) : std::runtime_error(message.view().data()) {}
 };
 
 namespace detail {
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_written(
-    callback<void(std::ostream&)> write) {
-  std::ostringstream cause;
-  cause.imbue(std::locale::classic());
-  write(cause);
-  throw error(cause.str());
+/// It builds no std::string, whose members every source file would otherwise compile.
+[[noreturn, gnu::cold]] inline void throw_written(callback<void(std::ostream&)> write) {
+  std::ostringstream message;
+  message.imbue(std::locale::classic());
+  write(message << error::prefix);
+  message << std::ends;
+  throw error(message);
 }
 
 template <class Part>

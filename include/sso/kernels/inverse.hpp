@@ -59,14 +59,19 @@ template <real T>
   return true;
 }
 
-/// Calls f(0) to f(count - 1), each of which inverts a matrix of this side. An inverse shares out
-/// badly, so each gets a thread to itself unless many more would stand idle.
-inline void for_each_inverse(index count, index side, detail::task f) {
+/// Whether f(0) to f(count - 1) all succeed, each of which inverts a matrix of this side. An inverse
+/// shares out badly, so each gets a thread to itself unless more would stand idle.
+inline bool for_each_inverse(index count, index side, sso::detail::callback<bool(index)> f) {
   constexpr index shortest_on_own_thread = 160;
   const bool one_each = side >= shortest_on_own_thread &&
                         (side < detail::shortest_shared_inverse || thread_count() <= count);
-  if (one_each && count > 1) return on_threads(count, f);
-  for (index j = 0; j < count; ++j) f(j);
+  const index threads = one_each ? count : 1;
+  scratch memory;
+  bool* const succeeded = memory.vector<bool>(count).data();
+  on_threads(threads, [&](index thread) {
+    for (index j = thread; j < count; j += threads) succeeded[j] = f(j);
+  });
+  return std::count(succeeded, succeeded + count, true) == count;
 }
 
 }  // namespace sso::kernels

@@ -33,9 +33,7 @@ template <real T>
   on_threads(threads, [&](index thread) {
     work(thread == 0 ? y : parts.block((thread - 1) * y.rows, 0, y.rows, y.cols), thread);
   });
-  const T one = 1;
-  for (index k = 0; k < parts.rows; ++k)
-    add_rows<T>(y.row(k % y.rows), &one, {parts.row(k), 1, y.cols});
+  for (index k = 0; k < parts.rows; ++k) add_scaled<T>(y.row(k % y.rows), 1, parts.row(k), y.cols);
 }
 
 /// Sets the pack of y = x a that starts at `first`, as far as the diagonal, and adds the mirror

@@ -87,4 +87,10 @@ template <real T>
   detail::add_row_strips<T, 1>(y, weights, a, j);
 }
 
+/// y += factor x
+template <real T>
+void add_scaled(T* y, T factor, const T* x, index size) {
+  add_rows<T>(y, &factor, {x, 1, size});
+}
+
 }  // namespace sso::kernels

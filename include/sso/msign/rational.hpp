@@ -36,19 +36,16 @@ template <element P, std::size_t Poles>
   const auto I = identity(n);
   const auto A = X.precise_gram();
   scratch memory;
-  std::array<matrix_view<T>, Poles> S;
-  std::array<bool, Poles> definite{};
-  for (auto& room : S) room = memory.matrix<T>(n, n);
-  kernels::for_each_inverse(Poles, n, [&](index j) {
-    assign(S[j], 1.0 * I + f.poles[j].c * A);
-    definite[j] = kernels::negate_inverse(S[j], 0.5);
+  const auto inverses = memory.matrix<T>(Poles * n, n);
+  const auto S = [&](index j) { return inverses.block(j * n, 0, n, n); };
+  const bool definite = kernels::for_each_inverse(Poles, n, [&](index j) {
+    assign(S(j), 1.0 * I + f.poles[j].c * A);
+    return kernels::negate_inverse(S(j), 0.5);
   });
-  for (const bool is_definite : definite) {
-    if (!is_definite) return false;
-  }
-  const auto& Q = S[0];
-  assign(Q, f.linear * I - f.poles[0].weight * S[0]);
-  for (std::size_t j = 1; j < Poles; ++j) assign(Q, 1.0 * Q - f.poles[j].weight * S[j]);
+  if (!definite) return false;
+  const auto Q = S(0);
+  assign(Q, f.linear * I - f.poles[0].weight * Q);
+  for (std::size_t j = 1; j < Poles; ++j) assign(Q, 1.0 * Q - f.poles[j].weight * S(j));
   X.multiply_precisely_by(Q);
   return true;
 }

@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include <sso/msign/overshoot.hpp>
+#include <sso/kernels/chebyshev.hpp>
 #include <sso/msign/polar_express.hpp>
 #include <sso/msign/rational.hpp>
 
@@ -52,7 +52,7 @@ template <element P>
   X.divide_by(zolotarev_margin);
   if constexpr (constexpr index longest_safe_sum = 16; !std::same_as<P, double>) {
     if (in_range && X.shape().cols > longest_safe_sum)
-      in_range = !exceeds(X.precise_gram().operand, 1.013);
+      in_range = !kernels::has_eigenvalue_above(X.precise_gram().operand, 1.013);
   }
   if (!in_range) {
     X.divide_by(std::sqrt(trace(X.precise_gram())));

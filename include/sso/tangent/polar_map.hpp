@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <sso/core/policy.hpp>
+#include <sso/kernels/matvec.hpp>
 #include <sso/tangent/iterate.hpp>
 
 namespace sso {
@@ -26,7 +27,9 @@ double difficulty(iterate<P>& X) {
   if constexpr (adaptive_msign<Msign>) {
     if (n > Msign::hardest_easy) {
       const auto A = X.precise_gram().operand;
-      return n * std::sqrt(sum(square(A))) / trace(A);
+      double squares = 0;
+      for (index i = 0; i < A.rows; ++i) squares += kernels::dot(A.row(i), A.row(i), A.cols);
+      return n * std::sqrt(squares) / trace(A);
     }
   }
   return n;
