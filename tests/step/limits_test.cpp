@@ -147,7 +147,7 @@ TEST_CASE("the model of h survives a Gram matrix that rounding has made indefini
 
 #ifdef SSO_USE_ONEDNN
 TEST_CASE("bfloat16 rows do not overflow where a few elements hold the norm") {
-  using steepest = sso::default_msign::hard::hard::hard;
+  using steepest = sso::default_msign::in_precision<sso::bfloat16>::hard::hard::hard;
   std::mt19937 random(4);
   for (int trial = 0; trial < trials(3000); ++trial) {
     const std::size_t side = 17 + random() % 16;

@@ -14,7 +14,7 @@ namespace sso {
 /// its polar factor. It keeps no state: a root policy may call it any number of times.
 template <class P, class Precision>
 concept msign_policy =
-    policy_of<P, role::msign> && (adaptive_msign<P> || requires(iterate<Precision>& X) {
+    policy_of<P, role::msign> && (adaptive_msign<P> || chooses_by_precision<P, Precision> || requires(iterate<Precision>& X) {
       P::apply(X);
       requires std::same_as<settings_of<P>, nothing>;
     } || requires(iterate<Precision>& X, const typename P::settings& settings) {

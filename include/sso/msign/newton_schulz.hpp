@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <locale>
 #include <span>
@@ -32,7 +33,8 @@ double effective_rows(iterate<P>& X) {
   return std::pow(trace(A), 2) / squares;
 }
 
-template <element P>
+/// Without `WithRuns`, `run` is 1 and the Gram form is not compiled.
+template <element P, bool WithRuns>
 [[gnu::noinline]] void newton_schulz(iterate<P>& X, std::span<const quintic> rows, std::size_t run,
                                      rounding_room room) {
   if constexpr (real<P>) {
@@ -43,10 +45,10 @@ template <element P>
   while (!rows.empty()) {
     const std::size_t count = std::min(run, rows.size() - std::min(rows.size(), room.plain_at_end));
     const double factor = 1000.0 / static_cast<double>(1000 + count * room.shrink_permille);
-    if (count > 1) {
-      apply_run(X, rows.first(count), factor);
-    } else {
+    if (count <= 1) {
       apply_row(X, rows.front().scaled(factor));
+    } else if constexpr (WithRuns) {
+      apply_run(X, rows.first(count), factor);
     }
     rows = rows.subspan(std::max<std::size_t>(count, 1));
   }
@@ -64,7 +66,8 @@ struct newton_schulz {
   template <element P>
     requires newton_schulz_form<Form, P>
   static void apply(iterate<P>& X) {
-    detail::newton_schulz<P>(X, Rows, Form::template run<P>(X.shape()), Room);
+    detail::newton_schulz<P, !std::same_as<Form, plain_form>>(
+        X, Rows, Form::template run<P>(X.shape()), Room);
   }
 
   static std::string name() {

@@ -6,7 +6,7 @@
 
 #include <sso/core/policy.hpp>
 #include <sso/momentum/ema.hpp>
-#include <sso/msign/zolo_express.hpp>
+#include <sso/msign/default_msign.hpp>
 #include <sso/normalization/frobenius.hpp>
 #include <sso/projection/projection.hpp>
 #include <sso/retraction/hard.hpp>

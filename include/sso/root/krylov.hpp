@@ -56,7 +56,8 @@ struct krylov {
     constexpr scalar::goal aim{1e-6, 1e-12};
 
     const auto [A, u, w, bound, difficulty] = problem.in_gram_form();
-    const auto& rule = quadrature_of<typename Problem::msign_policy, T>(difficulty);
+    const auto& rule =
+        quadrature_of<typename Problem::msign_policy, typename Problem::precision>(difficulty);
     scratch memory;
     krylov_model<T> h(A, u, w, most_vectors, rule, memory);
     double root = 0;

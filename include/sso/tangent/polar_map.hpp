@@ -18,13 +18,19 @@ concept adaptive_msign = requires {
   typename Msign::hard;
 };
 
+/// An msign policy that stands for another, by the precision.
+template <class Msign, class P>
+concept chooses_by_precision = requires { typename Msign::template in_precision<P>; };
+
 /// n |X X^T|_F / |X|_F^2, between sqrt(n) and n. A polynomial of slope s at 0 loses at most 0.3 / s
 /// of descent on each of n singular values, and the whole descent is at least |X|_F^3 / |X X^T|_F.
 /// So the share that is lost is at most 0.3 / s times this. Where n settles the choice, it is n.
 template <class Msign, element P>
 double difficulty(iterate<P>& X) {
   const auto n = static_cast<double>(X.shape().rows);
-  if constexpr (adaptive_msign<Msign>) {
+  if constexpr (chooses_by_precision<Msign, P>) {
+    return difficulty<typename Msign::template in_precision<P>>(X);
+  } else if constexpr (adaptive_msign<Msign>) {
     if (n > Msign::hardest_easy) {
       const auto A = X.precise_gram().operand;
       double squares = 0;
@@ -35,13 +41,15 @@ double difficulty(iterate<P>& X) {
   return n;
 }
 
-/// Calls f with the std::type_identity of the policy that `Msign` means at this difficulty.
-template <class Msign, class F>
+/// Calls f with the std::type_identity of the policy that `Msign` means in P at this difficulty.
+template <class Msign, element P, class F>
 decltype(auto) with_msign_for(double difficulty, const F& f) {
-  if constexpr (adaptive_msign<Msign>) {
+  if constexpr (chooses_by_precision<Msign, P>) {
+    return with_msign_for<typename Msign::template in_precision<P>, P>(difficulty, f);
+  } else if constexpr (adaptive_msign<Msign>) {
     if (difficulty <= Msign::hardest_easy)
-      return with_msign_for<typename Msign::easy>(difficulty, f);
-    return with_msign_for<typename Msign::hard>(difficulty, f);
+      return with_msign_for<typename Msign::easy, P>(difficulty, f);
+    return with_msign_for<typename Msign::hard, P>(difficulty, f);
   } else {
     return f(std::type_identity<Msign>{});
   }
@@ -52,7 +60,7 @@ decltype(auto) with_msign_for(double difficulty, const F& f) {
 template <class Msign, element P>
 [[gnu::noinline]] void apply_msign(iterate<P>& X, const settings_of<Msign>& settings,
                                    double difficulty) {
-  with_msign_for<Msign>(difficulty, [&]<class Chosen>(std::type_identity<Chosen>) {
+  with_msign_for<Msign, P>(difficulty, [&]<class Chosen>(std::type_identity<Chosen>) {
     if constexpr (std::same_as<settings_of<Msign>, nothing>) {
       Chosen::apply(X);
     } else {

@@ -85,9 +85,10 @@ double msign_response(double x) {
 }
 
 /// Fitted once for each policy, so that a model of h follows any msign, a user's too.
-template <class Msign, real T>
+template <class Msign, element P>
 const sign_quadrature& quadrature_of(double difficulty) {
-  return with_msign_for<Msign>(
+  using T = arithmetic_t<P>;
+  return with_msign_for<Msign, P>(
       difficulty, []<class Chosen>(std::type_identity<Chosen>) -> const sign_quadrature& {
         static const sign_quadrature fitted(&msign_response<Chosen, T>,
                                             std::same_as<T, float> ? 1e4 : 1e7);

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <ratio>
+#include <span>
+#include <string>
+
+#include <sso/kernels/chebyshev.hpp>
+#include <sso/msign/polar_express.hpp>
+#include <sso/msign/zolotarev.hpp>
+
+// Two msigns that start with one Zolotarev step (Nakatsukasa and Freund, 2016), which lifts as far
+// as five Polar Express rows for the work of two.
+namespace sso {
+namespace detail {
+
+/// The first step maps [1e-3, 1] to [0.664, 1]. It multiplies the rounding of X X^T by 1.6e5, so it
+/// is no steeper, and leaves a margin.
+inline constexpr double first_step_lower = 1e-3;
+inline constexpr auto first_step = zolotarev<2>(first_step_lower);
+inline constexpr double first_step_margin = 1.03;
+
+/// The least that the first step makes of a value above `Lower`.
+template <fraction Lower>
+inline constexpr double lowest_after_first_step =
+    first_step(std::min(value_of<Lower>, first_step_lower)) / first_step_margin;
+
+/// Whether X is now in range for what follows. Long sums of like terms can round beyond the
+/// margin. Polynomial rows then finish the msign, and this returns false.
+template <element P>
+[[gnu::noinline]] bool take_first_step(iterate<P>& X) {
+  constexpr index longest_safe_sum = 16;
+  bool in_range = apply_rational(X, first_step);
+  if (in_range && !std::same_as<P, double> && X.shape().cols > longest_safe_sum) {
+    in_range = !kernels::has_eigenvalue_above(X.precise_gram().operand, 1.013);
+  }
+  X.divide_by(in_range ? first_step_margin : std::sqrt(trace(X.precise_gram())));
+  if (!in_range) polar_express<8, std::milli, plain_form>::apply(X);
+  return in_range;
+}
+
+/// The rounding of bfloat16 leaves room for a ripple of 0.3% above 1, so a larger one is lowered.
+template <std::size_t Count>
+constexpr std::array<quintic, Count> rows_from(double lowest, bool exact) {
+  auto rows = minimax_rows<Count>(lowest, polar_express_cushion, 1.01);
+  for (const quintic& row : rows) lowest = row(lowest);
+  if (!exact) rows.back() = rows.back().scaled(std::min(1.0, 1.003 / (2 - lowest)));
+  return rows;
+}
+
+}  // namespace detail
+
+/// The Zolotarev step, then Polar Express rows for singular values above `Lower` times the bound.
+/// For 1e-3, one row leaves them within 0.7% of 1.
+template <int Rows = 1, fraction Lower = std::milli>
+struct zolo_express {
+  using role = sso::role::msign;
+
+  template <element P>
+  static void apply(iterate<P>& X) {
+    static constexpr auto rows = detail::rows_from<detail::iterations<Rows>()>(
+        detail::lowest_after_first_step<Lower>, real<P>);
+    if (detail::take_first_step(X)) detail::newton_schulz<P, false>(X, rows, 1, {});
+  }
+
+  static std::string name() { return detail::with_fraction<Lower>("zolo_express", Rows); }
+};
+
+/// The Zolotarev step, then a second with so many poles, for singular values above `Lower` times
+/// the bound. For 1/3000, two poles leave them within 0.1% of 1.
+template <int Poles = 2, fraction Lower = std::ratio<1, 3000>>
+struct zolo_pd {
+  using role = sso::role::msign;
+
+  template <element P>
+  static void apply(iterate<P>& X) {
+    constexpr double lowest = detail::lowest_after_first_step<Lower>;
+    constexpr auto f = zolotarev<detail::iterations<Poles>()>(lowest);
+    static constexpr auto centred = f.scaled(2 / (1 + f(lowest)));
+    if (detail::take_first_step(X) && !apply_rational(X, centred)) {
+      polar_express<8, std::milli, plain_form>::apply(X);
+    }
+  }
+
+  static std::string name() { return detail::with_fraction<Lower>("zolo_pd", Poles); }
+};
+
+}  // namespace sso
