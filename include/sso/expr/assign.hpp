@@ -38,7 +38,8 @@ void evaluate_in_rows(const matrix_view<T>& target, const E& formula, lowering& 
     }
   } else {
     using C = arithmetic_t<T, typename E::value_type>;
-    kernels::transform<C>(target, operands.reader<C>(formula, flip));
+    const auto reader = operands.reader<C>(formula, flip);
+    kernels::transform<C>(target, reader, operands.seamless());
   }
 }
 

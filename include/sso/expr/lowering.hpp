@@ -55,7 +55,11 @@ class lowering {
   lowering() = default;
   /// `target` is row-major.
   template <element T>
-  explicit lowering(const matrix_view<T>& target) : target_(detail::region_of(target)) {}
+  explicit lowering(const matrix_view<T>& target)
+      : target_(detail::region_of(target)), seamless_(target.row_stride == target.cols) {}
+
+  /// Whether the target and every reader so far can run on from the end of a row into the next.
+  [[nodiscard]] bool seamless() const { return seamless_; }
 
   /// The value of `e`, or of its transpose, in new row-major memory.
   template <element T, expression E>
@@ -87,8 +91,7 @@ class lowering {
     if constexpr (is_view<E>) {
       return stored_rows<T>(e, flip);
     } else {
-      const auto value = temporary<T>(e, flip);
-      return kernels::matrix_reader<T>{value.data, value.row_stride};
+      return rows_of(temporary<T>(e, flip));
     }
   }
   template <real C, class E>
@@ -129,6 +132,7 @@ class lowering {
   }
   template <real C>
   identity_reader<C> reader(const identity& /*e*/, bool /*flip*/) {
+    seamless_ = false;
     return {};
   }
 
@@ -143,6 +147,12 @@ class lowering {
     return detail::overlap(detail::region_of(matrix), target_);
   }
 
+  template <element T>
+  kernels::matrix_reader<T> rows_of(const matrix_view<const T>& matrix) {
+    seamless_ &= matrix.row_stride == matrix.cols;
+    return {matrix.data, matrix.row_stride};
+  }
+
   /// For a kernel that reads an element before it writes the same one of the target.
   template <element T>
   [[gnu::noinline]] kernels::matrix_reader<T> stored_rows(const matrix_view<const T>& given,
@@ -151,7 +161,7 @@ class lowering {
     const bool in_place = matrix.is_row_major() &&
                           (detail::region_of(matrix).has_rows_of(target_) || !meets_target(matrix));
     if (!in_place) matrix = temporary<T>(given, flip);
-    return {matrix.data, matrix.row_stride};
+    return rows_of(matrix);
   }
 
   template <element T>
@@ -168,6 +178,7 @@ class lowering {
 
   template <real C, expression V>
   const C* contiguous(const V& column) {
+    seamless_ = false;
     if constexpr (stores<V, C>) {
       return stored_column<C>(column);
     } else {
@@ -176,6 +187,7 @@ class lowering {
   }
 
   detail::region target_{};
+  bool seamless_ = false;
   scratch memory_;
 };
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include <sso/core/matrix_view.hpp>
 #include <sso/kernels/counters.hpp>
@@ -40,20 +42,39 @@ inline index threads_for_pass(extents shape) {
 /// `transform` on the calling thread. The reader is a copy, so that no store can alias it.
 template <real C, element T, reader_of<C> Reader>
 void transform_rows(matrix_view<T> target, const Reader reader, range rows) {
+  using pack = batch<C>;
+  constexpr index width = lanes<pack>;
+  const index last = target.cols - width;
   for (index i = rows.begin; i < rows.end; ++i) {
     T* const row = target.row(i);
-    index j = 0;
-    for (; j + lanes<batch<C>> <= target.cols; j += lanes<batch<C>>) {
-      put(row + j, reader.template at<batch<C>>(i, j));
+    if (sizeof(pack) > alignof(std::max_align_t) && last >= 0) {
+      // Such packs straddle cache lines in memory from malloc. All but the two at the ends are
+      // aligned, and those overlap them, so no bit depends on an address.
+      const auto skew =
+          static_cast<index>(reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % width);
+      const auto head = reader.template at<pack>(i, 0);
+      const auto tail = reader.template at<pack>(i, last);
+      for (index j = width - skew; j < last; j += width)
+        put(row + j, reader.template at<pack>(i, j));
+      put(row, head);
+      put(row + last, tail);
+    } else {
+      index j = 0;
+      for (; j <= last; j += width) put(row + j, reader.template at<pack>(i, j));
+      for (; j < target.cols; ++j) put(row + j, reader.template at<C>(i, j));
     }
-    for (; j < target.cols; ++j) put(row + j, reader.template at<C>(i, j));
   }
 }
 
-/// target(i, j) = reader(i, j), for a row-major target.
+/// target(i, j) = reader(i, j), for a row-major target. If it and all that the reader reads are
+/// `seamless`, with each row starting where the last ends, a thread's rows are one loop.
 template <real C, element T, reader_of<C> Reader>
-void transform(const matrix_view<T>& target, const Reader& reader) {
-  for_row_shares(target.shape(), [&](range rows) { transform_rows<C>(target, reader, rows); });
+void transform(const matrix_view<T>& target, const Reader& reader, bool seamless) {
+  for_row_shares(target.shape(), [&](range rows) {
+    auto part = target;
+    if (seamless) part.cols *= std::exchange(rows.end, rows.begin + 1) - rows.begin;
+    transform_rows<C>(part, reader, rows);
+  });
 }
 
 namespace detail {
