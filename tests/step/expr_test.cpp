@@ -88,6 +88,12 @@ TEMPLATE_LIST_TEST_CASE("products are right in any shape and layout", "", elemen
     assign(transposed(C.at), transposed(matmul(A.at, B.at)));
     CHECK(close(C.values(), AB, rounding<TestType>));
 
+    const stored<sso::arithmetic_t<TestType>> u(m, 1, random);
+    const stored<sso::arithmetic_t<TestType>> v(n, 1, random);
+    const matrix bordered = AB + 3 * C.values() - 2 * u.values() * xt::transpose(v.values());
+    assign(C.at, matmul(A.at, B.at) - 2 * outer(u.at, v.at) + 3 * C.at);
+    CHECK(close(C.values(), bordered, rounding<TestType>));
+
     const matrix lopsided = AAt + S.values();
     assign(S.at, gram(A.at) + S.at);
     CHECK(close(S.values(), lopsided, rounding<TestType>));
@@ -195,6 +201,7 @@ TEST_CASE("each documented pattern lowers to its kernels") {
   CHECK(calls_of([&] { norm(X + I); }) == one_pass);
   CHECK(calls_of([&] { assign(A, gram(X)); }) == half_a_product);
   CHECK(calls_of([&] { assign(Y, 2 * Y + matmul(B, transposed(X))); }) == one_product);
+  CHECK(calls_of([&] { assign(Y, 2 * Y + matmul(B, X) - theta); }) == one_product);
   CHECK(calls_of([&] { assign(u, matmul(X, A.block(0, 0, 20, 1))); }) == one_product);
   CHECK(calls_of([&] { assign(B, symmetric(2 * I + 3 * B + 4 * gram(A))); }) == half_a_product);
   // BLAS adds to its target, so another addend is copied there first.

@@ -127,6 +127,27 @@ TEMPLATE_LIST_TEST_CASE("a long tail under one spike gets the rows that it needs
   CHECK(seen.report.msign_calls == 1);
 }
 
+// Such sums round the Gram matrix a hundred times as far as others, which the first step amplifies.
+TEMPLATE_LIST_TEST_CASE("long rows of like elements do not overflow msign", "", default_steps) {
+  using P = typename TestType::roles::precision::type;
+  for (int seed = 0; seed < trials(60); ++seed) {
+    std::mt19937 random(seed);
+    const std::size_t rows = 17 + random() % 8;
+    const auto cols = static_cast<std::size_t>(1000 * std::pow(16, uniform(random)));
+    CAPTURE(seed, rows, cols);
+    const auto term = [&] {
+      const matrix sizes = oracle::gaussian(rows, 1, random);
+      return oracle::unit(sizes * sizes * sizes * xt::sign(oracle::gaussian(1, cols, random)));
+    };
+    const matrix large = term();
+    tensor_for<TestType> Z = large + 5e-4 * std::pow(30, uniform(random)) * term();
+    assign(Z, sso::msign<sso::default_msign, P>(sso::view(Z)));
+    const auto values = oracle::singular_values(Z);
+    REQUIRE(values(0) <= 1.015);
+    REQUIRE(values(0) >= 0.98);
+  }
+}
+
 TEST_CASE("the model of h survives a Gram matrix that rounding has made indefinite") {
   std::mt19937 random(5);
   const matrix factor =

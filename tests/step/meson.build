@@ -1,7 +1,7 @@
 step_deps = [sso_dep, lapack_dep, catch2_dep]
 quick_to_build = ['optimization=0']
 
-foreach name : ['expr', 'cases']
+foreach name : ['kernels', 'expr', 'cases']
   test(name,
     executable(name + '_test', name + '_test.cpp', dependencies: step_deps,
       override_options: quick_to_build),

@@ -18,16 +18,18 @@ namespace {
 
 using narrowest = std::conditional_t<sso::kernels::with_onednn, sso::bfloat16, float>;
 
-// Exact choices come first in each of these two lists.
+// Exact roots come first.
 using roots = std::tuple<sso::krylov<>, sso::krylov<sso::illinois<40>>, sso::bisection<30>,
                          sso::brent<30, sso::warm_bracket>, sso::illinois<30>,
                          sso::fixed_point<200>, sso::projected_root, sso::zero_root>;
-using msigns = std::tuple<sso::qdwh<>, sso::svd_sign, sso::polar_express<6>,
-                          sso::polar_express<9, std::ratio<1, 5000>, sso::gram_form<2>>,
-                          sso::cubic<24>, sso::cans, sso::jordan, sso::you>;
+using msigns =
+    std::tuple<sso::qdwh<>, sso::svd_sign, sso::polar_express<6>,
+               sso::polar_express<9, std::ratio<1, 5000>, sso::gram_form<2>>, sso::cubic<24>,
+               sso::cans, sso::jordan, sso::you, sso::default_msign, sso::zolo_pd<>>;
 constexpr std::size_t exact_roots = 6;
 constexpr std::size_t lapack_msigns = 2;
-constexpr std::size_t exact_msigns = 5;
+constexpr std::size_t first_rough_msign = 5;
+constexpr std::size_t last_rough_msign = 7;
 
 using catalogue =
     std::tuple<roots, msigns,
@@ -51,16 +53,17 @@ enum role {
   precision,
   projection
 };
-constexpr std::array<std::size_t, 9> sizes{8, 8, 4, 3, 3, 3, 3, 3, 2};
-constexpr std::size_t combinations = 64;
+constexpr std::array<std::size_t, 9> sizes{8, 10, 4, 3, 3, 3, 3, 3, 2};
+constexpr std::size_t combinations = 80;
 using choice = std::array<std::size_t, 9>;
 
-/// An orthogonal array over the field of eight elements: any two columns hold all 64 pairs.
+/// An orthogonal array over the field of eight elements: any two columns hold all 64 pairs. The
+/// msigns past the eighth repeat the rows of the first ones.
 constexpr choice choice_of(std::size_t row) {
-  const std::size_t x = row / 8;
-  choice chosen{x, row % 8};
+  const std::size_t x = row % 8;
+  choice chosen{x, row / 8};
   for (std::size_t role = 2, multiple = x; role < chosen.size(); ++role) {
-    chosen[role] = (multiple ^ row % 8) % sizes[role];
+    chosen[role] = (multiple ^ row / 8 % 8) % sizes[role];
     multiple = multiple < 4 ? 2 * multiple : (2 * multiple) ^ 11;
   }
   if (chosen[msign] < lapack_msigns) chosen[precision] %= 2;
@@ -104,7 +107,7 @@ void judge(const choice& chosen, const std::array<matrix, 2>& G, const outcome& 
   const matrix phi =
       (kept[chosen[retraction]] * seen.before - seen.after) / eta / size[chosen[scale]];
   const bool exact_root = chosen[root] < exact_roots;
-  const bool exact_msign = chosen[msign] < exact_msigns;
+  const bool exact_msign = chosen[msign] < first_rough_msign || chosen[msign] > last_rough_msign;
 
   CHECK(seen.report.sigma == Approx(sigma).epsilon(1e-3));
   CHECK(oracle::inner(seen.theta, seen.before) == Approx(sigma).epsilon(2e-3));

@@ -71,7 +71,30 @@ TEST_CASE("Remez gives the published rows") {
              1e-4);
 }
 
+TEST_CASE("Zolotarev's functions are the best of their type") {
+  // From mpmath's Jacobi functions.
+  constexpr auto two_poles = sso::zolotarev<2>(1e-3);
+  CHECK(1 / two_poles.poles[0].c == Approx(6.407731097426803e-06).epsilon(1e-9));
+  CHECK(1 / two_poles.poles[1].c == Approx(0.005266378566870326).epsilon(1e-9));
+  CHECK(two_poles(1e-3) == Approx(0.6637559063515416).epsilon(1e-9));
+
+  // The best one swings between its two extremes as often as its type allows.
+  constexpr auto f = sso::zolotarev<3>(0.01);
+  const auto at = [&](int i) { return f(std::pow(0.01, i / 1e4)); };
+  int swings = 0;
+  for (int i = 1; i < 10000; ++i) {
+    if ((at(i) > at(i - 1)) == (at(i + 1) > at(i))) continue;
+    ++swings;
+    CHECK(at(i) == Approx(swings % 2 == 1 ? f(0.01) : 1).epsilon(1e-6));
+  }
+  CHECK(swings == 6);
+}
+
 TEST_CASE("each msign maps its interval near 1") {
+  CHECK(worst_error<sso::zolo_express<>>(1e-3) < 7e-3);
+  CHECK(worst_error<sso::zolo_express<3, std::ratio<1, 10000>>>(1e-4) < 3e-3);
+  CHECK(worst_error<sso::zolo_pd<>>(1 / 3000.0) < 1e-3);
+  CHECK(worst_error<sso::zolo_pd<4, std::ratio<1, 10000>>>(1e-4) < 1e-4);
   CHECK(worst_error<sso::polar_express<5>>(1e-3) < 0.16);
   CHECK(worst_error<sso::polar_express<6>>(1e-3) < 6e-3);
   CHECK(worst_error<sso::polar_express<7>>(1e-3) < 1e-5);

@@ -134,30 +134,36 @@ void sum_rows(matrix_view<T> sums, index cols, const Reader& reader) {
   });
 }
 
-/// The largest magnitude. It compares bits, where NaN and infinity rank above every number, so it
-/// is also the check for them, whatever the floating-point flags.
+/// The largest magnitude, or NaN. It finds that by its bits, whatever the floating-point flags.
 template <real C, reader_of<C> Reader>
 double max_abs(extents shape, const Reader& reader) {
   using bits = std::conditional_t<std::same_as<C, float>, std::int32_t, std::int64_t>;
   constexpr bits no_sign = std::numeric_limits<bits>::max();
+  constexpr bits infinity = no_sign ^ ((bits{1} << (std::numeric_limits<C>::digits - 1)) - 1);
   const auto largest_in = [&](range rows) {
     constexpr index width = lanes<batch<C>>;
-    const auto at = [&](index i, index j) {
-      return std::bit_cast<batch<bits>>(reader.template at<batch<C>>(i, j)) & batch<bits>(no_sign);
-    };
-    batch<bits> bulk(bits{0});
+    batch<C> bulk(C{0});
+    batch<bits> beyond_infinity(bits{0});  // In its sign bits.
     bits largest = 0;
     for (index i = rows.begin; i < rows.end; ++i) {
       index j = 0;
-      for (; j + width <= shape.cols; j += width) bulk = larger(bulk, at(i, j));
+      for (; j + width <= shape.cols; j += width) {
+        const auto size =
+            std::bit_cast<batch<bits>>(reader.template at<batch<C>>(i, j)) & batch<bits>(no_sign);
+        bulk = larger(bulk, std::bit_cast<batch<C>>(size));
+        beyond_infinity |= batch<bits>(infinity) - size;
+      }
       for (; j < shape.cols; ++j) {
         largest = larger(largest, std::bit_cast<bits>(reader.template at<C>(i, j)) & no_sign);
       }
     }
-    for (const bits lane : std::bit_cast<std::array<bits, batch<bits>::size>>(bulk)) {
-      largest = larger(largest, lane);
-    }
-    return std::bit_cast<C>(largest);
+    using lanes_of_bits = std::array<bits, batch<bits>::size>;
+    const auto sizes = std::bit_cast<lanes_of_bits>(bulk);
+    const auto flags = std::bit_cast<lanes_of_bits>(beyond_infinity);
+    for (index lane = 0; lane < width; ++lane)
+      largest = larger(largest, flags[lane] < 0 ? no_sign : sizes[lane]);
+    const volatile bits hidden = largest;  // From a compiler that was told there is no NaN.
+    return std::bit_cast<C>(bits{hidden});
   };
   return detail::reduce(shape, largest_in, [](double a, double b) {
     return std::bit_cast<std::int64_t>(a) < std::bit_cast<std::int64_t>(b) ? b : a;

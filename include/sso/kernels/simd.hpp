@@ -49,6 +49,22 @@ template <std::size_t First, class Vector, std::size_t... Lane>
   return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * sizeof...(Lane))...);
 }
 
+/// The upper half of each word, packed.
+template <class Words, std::size_t... Lane>
+[[gnu::always_inline]] inline auto upper_halves(Words words,
+                                                std::index_sequence<Lane...> /*lanes*/) {
+  constexpr std::size_t upper = std::endian::native == std::endian::little ? 1 : 0;
+  if constexpr (sizeof...(Lane) == 4) {  // SSE2 shuffles only whole words.
+    const auto pairs = std::bit_cast<native<std::uint64_t, 2>::type>(words >> 16U);
+    const auto joined = std::bit_cast<Words>(pairs | pairs >> 16U);
+    return __builtin_shufflevector(joined, joined, 1 - upper, 3 - upper);
+  } else {
+    const auto halves =
+        std::bit_cast<typename native<std::uint16_t, 2 * sizeof...(Lane)>::type>(words);
+    return __builtin_shufflevector(halves, halves, (2 * Lane + upper)...);
+  }
+}
+
 }  // namespace detail
 
 template <class Pack, element Stored>
@@ -86,8 +102,8 @@ template <class Pack, element Stored>
       std::memcpy(target, &narrow, sizeof narrow);
     } else {
       const auto bits = std::bit_cast<detail::native_t<std::uint32_t, Pack>>(narrow);
-      const auto halves = __builtin_convertvector(sso::detail::round_to_upper_half(bits),
-                                                  detail::native_t<std::uint16_t, Pack>);
+      const auto halves = detail::upper_halves(sso::detail::round_upper_half(bits),
+                                               std::make_index_sequence<lanes<Pack>>{});
       std::memcpy(static_cast<void*>(target), &halves, sizeof halves);
     }
   }
