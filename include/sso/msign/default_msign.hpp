@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <ratio>
 #include <string>
 #include <type_traits>
@@ -12,25 +13,33 @@ namespace detail {
 /// On momenta from training, the first loses up to 2% of descent at a difficulty of 340, and the
 /// loss falls as the msign gets steeper. None is steeper than needed, since rounding then blurs the
 /// model of h.
-template <class Hard, class Harder, class Hardest>
-using by_difficulty =
-    adaptive<340, zolo_express<1>, adaptive<780, Hard, adaptive<1200, Harder, Hardest>>>;
+template <class Easy, class Hard, class Harder, class Hardest>
+using by_difficulty = adaptive<340, Easy, adaptive<780, Hard, adaptive<1200, Harder, Hardest>>>;
+
+template <int N>
+using one_in = std::ratio<1, N>;
+
+template <class Easy>
+using by_inverses = by_difficulty<Easy, zolo_pd<2, one_in<1500>>, zolo_pd<2, one_in<2500>>,
+                                  zolo_pd<2, one_in<6000>>>;
+
+/// An inverse is computed in float, so beside bfloat16 products it costs more than it saves.
+using by_rows_alone = by_difficulty<zolo_express<1>, zolo_express<2, one_in<2000>>,
+                                    zolo_express<2, one_in<3000>>, zolo_express<3, one_in<10000>>>;
 
 }  // namespace detail
 
-/// The cheapest msign that keeps a step within 2% of the steepest. An inverse is computed in float
-/// or double, so beside bfloat16 products it costs more than the rows that it would save.
+/// The cheapest msign that keeps a step within 2% of the steepest. In double, it gives up a little
+/// speed to leave no ripple.
 struct default_msign {
   using role = sso::role::msign;
 
   template <element P>
-  using in_precision = std::conditional_t<
-      real<P>,
-      detail::by_difficulty<zolo_pd<2, std::ratio<1, 1500>>, zolo_pd<2, std::ratio<1, 2500>>,
-                            zolo_pd<2, std::ratio<1, 6000>>>,
-      detail::by_difficulty<zolo_express<2, std::ratio<1, 2000>>,
-                            zolo_express<2, std::ratio<1, 3000>>,
-                            zolo_express<3, std::ratio<1, 10000>>>>;
+  using in_precision =
+      std::conditional_t<real<P>,
+                         detail::by_inverses<std::conditional_t<
+                             std::same_as<P, double>, zolo_pd<1, std::milli>, zolo_express<1>>>,
+                         detail::by_rows_alone>;
 
   static std::string name() { return "default_msign"; }
 };
