@@ -29,24 +29,31 @@ matrix symmetric_with(std::size_t side, const Spectrum& spectrum, std::mt19937& 
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("the inverse is right, on large eigenvalues too", "", float, double) {
-  const std::size_t side = GENERATE(1, 7, 16, 17, 50, 401);
-  CAPTURE(side);
+TEMPLATE_TEST_CASE("a sum of inverses is right", "", float, double) {
+  const std::size_t side = GENERATE(1, 7, 16, 17, 50, 170, 401);
+  const std::size_t count = GENERATE(1, 3);
+  CAPTURE(side, count);
   std::mt19937 random(1);
-  xt::xtensor<TestType, 2> S =
-      symmetric_with(side, [](double k) { return 1 + 1e4 * std::pow(0.5, k); }, random);
-  const matrix B = S;
-  REQUIRE(sso::kernels::negate_inverse(view(S), 0.5));
-  CHECK(S == xt::transpose(S));
-  CHECK(oracle::distance(oracle::product(S, B), -xt::eye<double>(side)) <
-        1e4 * sso::epsilon<TestType>);
+  const xt::xtensor<TestType, 2> A =
+      symmetric_with(side, [](double k) { return std::pow(0.5, k); }, random);
+  std::vector<sso::pole> poles{{0.5, 1e3}, {-0.2, 30}, {0.1, 1}};
+  poles.resize(count);
+  const matrix I = xt::eye<double>(side);
+  matrix expected = 0.3 * I;
+  for (const auto [weight, c] : poles) expected += weight * xt::linalg::inv(I + 10 * c * A);
+  auto Q = A;
+  REQUIRE(sso::kernels::sum_of_inverses(view(Q), 0.3, poles, 10, view(A)));
+  CHECK(Q == xt::transpose(Q));
+  CHECK(oracle::distance(Q, expected) < 1e4 * sso::epsilon<TestType>);
 }
 
-TEST_CASE("the inverse refuses a matrix that is not safely definite") {
-  const double last = GENERATE(0.4, -1.0, std::numeric_limits<double>::quiet_NaN());
-  matrix B = xt::eye<double>(40);
-  B(39, 39) = last;
-  CHECK_FALSE(sso::kernels::negate_inverse(view(B), 0.5));
+TEST_CASE("a sum of inverses refuses a matrix that swamps the identity") {
+  const double last = GENERATE(-0.3, -1.0, std::numeric_limits<double>::quiet_NaN());
+  matrix A = xt::eye<double>(40);
+  matrix Q = A;
+  A(39, 39) = last;
+  const std::vector<sso::pole> poles{{1, 1}, {1, 2}};
+  CHECK_FALSE(sso::kernels::sum_of_inverses<double>(view(Q), 0, poles, 1, view(A)));
 }
 
 TEMPLATE_TEST_CASE("the products of Krylov methods are right", "", float, double) {

@@ -9,13 +9,9 @@
 
 namespace sso {
 
-/// weight / (1 + c x^2)
-struct pole {
-  double weight;
-  double c;
-};
+using kernels::pole;
 
-/// f(x) = x (linear + the sum of the poles), applied to every singular value.
+/// f(x) = x (linear + the sum of weight / (1 + c x^2)), applied to every singular value.
 template <std::size_t Poles>
 struct rational {
   double linear;
@@ -38,21 +34,10 @@ namespace detail {
 
 template <element P>
 [[gnu::noinline]] bool apply_poles(iterate<P>& X, double linear, std::span<const pole> poles) {
-  using T = arithmetic_t<P>;
-  const index n = X.shape().rows;
-  const auto I = identity(n);
   const auto A = X.precise_gram();
   scratch memory;
-  const auto inverses = memory.matrix<T>(std::ssize(poles) * n, n);
-  const auto S = [&](index j) { return inverses.block(j * n, 0, n, n); };
-  const bool definite = kernels::for_each_inverse(std::ssize(poles), n, [&](index j) {
-    assign(S(j), 1.0 * I + poles[j].c * A);
-    return kernels::negate_inverse(S(j), 0.5);
-  });
-  if (!definite) return false;
-  const auto Q = S(0);
-  assign(Q, linear * I - poles[0].weight * Q);
-  for (index j = 1; j < std::ssize(poles); ++j) assign(Q, 1.0 * Q - poles[j].weight * S(j));
+  const auto Q = memory.matrix<arithmetic_t<P>>(X.shape().rows, X.shape().rows);
+  if (!kernels::sum_of_inverses(Q, linear, poles, A.factor, A.operand)) return false;
   X.multiply_precisely_by(Q);
   return true;
 }
