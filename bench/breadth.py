@@ -14,38 +14,40 @@ from safetensors.torch import save_file
 from timing import ROOT, ROUNDS, Case, alternate, milliseconds, run_timer, table
 
 LARGE_SHAPES = ((512, 512), (1024, 1024), (2048, 2048), (4096, 4096), (2048, 512), (16384, 512))
+PRECISIONS = ("bfloat16", "float")
 
 
-def msign_operations(shape: tuple[int, int], precision: str) -> float:
-    """Floating-point operations of six rows, with a symmetric product counted as half."""
-    side, ratio = min(shape), max(shape) / min(shape)
-    if ratio < 1.5:
-        runs = [1] * 6
-    elif precision == "bfloat16":
-        runs = [2, 2, 1, 1]
-    else:
-        runs = [3, 3]
-    return sum(3 * ratio + 4 * run - 3 for run in runs) * side**3
+def msign_operations(shape: tuple[int, int], precision: str) -> tuple[int, int, int]:
+    """Of the default on an easy matrix: the first Gram matrix, the inverses, the other products."""
+    short, long = sorted(shape)
+    gram = short**2 * long
+    if precision == "bfloat16":
+        return gram, 2 * short**3, 7 * gram + short**3
+    return gram, 3 * short**3, 5 * gram
 
 
 def phases(timer: Path, cases: Sequence[Case]) -> str:
     """The peak is the fastest general product over these shapes."""
     measured = {case: alternate(case, {"": (timer, ["phases:", "product:"])}) for case in cases}
-    names = ("momentum", "triplet", "root", "msign", "rest")
-    rows = []
-    for precision in ("bfloat16", "float"):
-        peak = max(
+    peaks = {
+        precision: max(
             2 * case.shape[0] ** 2 * case.shape[1] / found[f"product:{precision}"]["seconds"]
             for case, found in measured.items()
         )
+        for precision in PRECISIONS
+    }
+    names = ("momentum", "triplet", "root", "msign", "rest")
+    rows = []
+    for precision in PRECISIONS:
         for case, found in measured.items():
             times = found[f"phases:{precision}"]
             total = sum(times[name] for name in names)
-            # The root phase computes the first Gram matrix.
-            first_gram = min(case.shape) ** 2 * max(case.shape)
-            rate = (msign_operations(case.shape, precision) - first_gram) / times["msign"]
+            # The root phase computes the first Gram matrix, and inverses are always in float.
+            _, inverses, products = msign_operations(case.shape, precision)
+            at_peak = inverses / peaks["float"] + products / peaks[precision]
             shares = (f"{times[name] / total:.0%}" for name in names)
-            rows.append([f"{case}, {precision}", *shares, f"{rate / peak:.0%} of {peak / 1e9:.0f}"])
+            rate = f"{at_peak / times['msign']:.0%} of {peaks[precision] / 1e9:.0f}"
+            rows.append([f"{case}, {precision}", *shares, rate])
     return table(["", *names, "msign's rate, of the peak in GFLOP/s"], rows)
 
 
@@ -95,15 +97,15 @@ def scaling(timer: Path) -> str:
             fields = ("w.weight", "w.momentum")
             save_file({name: torch.randn(shape, generator=generator) for name in fields}, case.file)
             row = [str(case)]
-            for precision in ("bfloat16", "float"):
+            for precision in PRECISIONS:
                 runs = [run_timer(timer, case, [precision], 0.3) for _ in range(3)]
                 seconds = statistics.median(run["variants"][precision]["seconds"] for run in runs)
-                rate = msign_operations(shape, precision) / seconds
+                rate = sum(msign_operations(shape, precision)) / seconds
                 scratch = runs[0]["scratch_bytes"] / (4 * shape[0] * shape[1])
                 row += [milliseconds(seconds), f"{rate / 1e9:.0f}", f"{scratch:.1f}"]
             rows.append(row)
     figures = ("ms", "GFLOP/s", "scratch / W")
-    return table(["", *(f"{p}: {f}" for p in ("bfloat16", "float") for f in figures)], rows)
+    return table(["", *(f"{p}: {f}" for p in PRECISIONS for f in figures)], rows)
 
 
 def limits(judge: Path, groups: dict[str, Sequence[Case]]) -> str:

@@ -28,6 +28,8 @@ variant_map policy_variants() {
           {"policy:illinois<30>", with<illinois<30>>},
           {"policy:fixed_point<20>", with<fixed_point<20>>},
           {"policy:projected_root", with<projected_root>},
+          {"policy:zolo_express<>", with<zolo_express<>>},
+          {"policy:polar_express<6>", with<polar_express<6>>},
           {"policy:polar_express<8>", with<polar_express<8>>},
           {"policy:polar_express<6> in plain_form", with<polar_express<6, std::milli, plain_form>>},
           {"policy:cans", with<cans>},

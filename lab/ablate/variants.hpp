@@ -21,7 +21,7 @@ using row_counts = one_of<sso::polar_express<5>, sso::default_msign, sso::polar_
 inline constexpr auto variants =
     product<float, roots, row_counts, precisions> +
     product<float, one_of<sso::bisection<20>, sso::illinois<20>, sso::brent<20, sso::warm_bracket>, sso::fixed_point<20>>> +
-    product<float, one_of<sso::cans, sso::jordan, sso::you, sso::qdwh<>, sso::svd_sign>> +
+    product<float, one_of<sso::polar_express<6>, sso::zolo_express<>, sso::cans, sso::jordan, sso::you, sso::qdwh<>, sso::svd_sign>> +
     product<float, one_of<sso::power_iteration<20>, sso::power_iteration<100>, sso::svd_triplet>> +
     product<float, one_of<sso::schatten4, sso::no_projection>> +
     sso::variants<sso::paper<float>, sso::muon_sphere<float>, sso::textbook<float>>{};
@@ -30,8 +30,8 @@ inline constexpr auto variants =
 // What `--curves` draws.
 using traced_roots = one_of<sso::krylov<>, sso::bisection<20>, sso::brent<20>, sso::illinois<20>,
                             sso::fixed_point<20>, sso::projected_root>;
-using mapped_msigns =
-    one_of<sso::polar_express<5>, sso::polar_express<6>, sso::polar_express<8>, sso::cans,
-           sso::jordan, sso::you, sso::cubic<12>, sso::qdwh<>, sso::svd_sign>;
+using mapped_msigns = one_of<sso::default_msign, sso::zolo_express<>, sso::polar_express<5>,
+                             sso::polar_express<6>, sso::polar_express<8>, sso::cans, sso::jordan,
+                             sso::you, sso::cubic<12>, sso::zolo_pd<>, sso::qdwh<>, sso::svd_sign>;
 
 }  // namespace lab

@@ -98,9 +98,8 @@ class adamw {
     require_shape("the state", view(state.exp_avg_sq).shape());
     if (overlaps_itself(W)) throw error("W's strides map two positions to one element");
     if (overlap(W, G)) throw error("W and G overlap in memory");
-    if (!is_finite(max_abs(W))) throw error("W holds a NaN or an infinity");
-    const double largest = max_abs(G);
-    if (!is_finite(largest)) throw error("G holds a NaN or an infinity");
+    detail::check_values<T>(W, "W", 1);
+    const double largest = detail::check_values(G, "G", 1);
     if (gradient_scale * largest > std::sqrt(std::numeric_limits<T>::max()) / 2) {
       throw error("G is too large for AdamW, which squares it; clip the gradients");
     }

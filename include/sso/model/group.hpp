@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <sso/model/any_group.hpp>
+#include <sso/model/parameter.hpp>
 
 namespace sso {
 
@@ -29,11 +30,7 @@ class group final : public any_group<typename Rule::value_type> {
   [[nodiscard]] bool on_sphere() const override { return Rule::on_sphere; }
 
   [[nodiscard]] std::string policies() const override {
-    std::string text;
-    for (const auto& [role, policy] : Rule::describe()) {
-      text.append(text.empty() ? "" : "; ").append(role).append(" = ").append(policy);
-    }
-    return text;
+    return detail::policies_text<Rule>(" = ", "; ");
   }
 
   [[nodiscard]] setting_map named_settings() const override {

@@ -1,6 +1,7 @@
 // A model's records: a parameter as it is stored, and each logical matrix in it.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -56,14 +57,27 @@ inline std::string cause_of(const std::exception& failure) {
   return std::string(text.substr(text.starts_with(prefix) ? prefix.size() : 0));
 }
 
-// A rule's errors speak of W and G; this adds whose they are.
-template <class Action>
-auto naming(const std::string& subject, const Action& action) {
+// A rule's errors speak of W and G; this adds whose they are: a name, or a function that makes it.
+template <class Subject, std::invocable Action>
+auto naming(const Subject& subject, const Action& action) {
   try {
     return action();
   } catch (const error& failure) {
-    throw error(subject + ": " + cause_of(failure));
+    if constexpr (std::invocable<Subject>) {
+      throw error(subject() + ": " + cause_of(failure));
+    } else {
+      throw error(subject + ": " + cause_of(failure));
+    }
   }
+}
+
+template <class Rule>
+std::string policies_text(const char* after_role, const char* between_policies) {
+  std::string text;
+  for (const auto& [role, name] : Rule::describe()) {
+    text.append(text.empty() ? "" : between_policies).append(role).append(after_role).append(name);
+  }
+  return text;
 }
 
 }  // namespace detail

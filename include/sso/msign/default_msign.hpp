@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <ratio>
 #include <string>
 #include <type_traits>
@@ -19,27 +18,21 @@ using by_difficulty = adaptive<340, Easy, adaptive<780, Hard, adaptive<1200, Har
 template <int N>
 using one_in = std::ratio<1, N>;
 
-template <class Easy>
-using by_inverses = by_difficulty<Easy, zolo_pd<2, one_in<1500>>, zolo_pd<2, one_in<2500>>,
-                                  zolo_pd<2, one_in<6000>>>;
+using by_inverses = by_difficulty<zolo_pd<1, std::milli>, zolo_pd<2, one_in<1500>>,
+                                  zolo_pd<2, one_in<2500>>, zolo_pd<2, one_in<6000>>>;
 
-/// An inverse is computed in float, so beside bfloat16 products it costs more than it saves.
-using by_rows_alone = by_difficulty<zolo_express<1>, zolo_express<2, one_in<2000>>,
-                                    zolo_express<2, one_in<3000>>, zolo_express<3, one_in<10000>>>;
+using by_products = by_difficulty<zolo_express<1>, zolo_express<2, one_in<2000>>,
+                                  zolo_express<2, one_in<3000>>, zolo_express<3, one_in<10000>>>;
 
 }  // namespace detail
 
-/// The cheapest msign that keeps a step within 2% of the steepest. In double, it gives up a little
-/// speed to leave no ripple.
+/// Keeps a step within 2% of the steepest. A second rational step leaves less ripple than rows do,
+/// but its inverses are in float, so beside bfloat16 products it costs too much.
 struct default_msign {
   using role = sso::role::msign;
 
   template <element P>
-  using in_precision =
-      std::conditional_t<real<P>,
-                         detail::by_inverses<std::conditional_t<
-                             std::same_as<P, double>, zolo_pd<1, std::milli>, zolo_express<1>>>,
-                         detail::by_rows_alone>;
+  using in_precision = std::conditional_t<real<P>, detail::by_inverses, detail::by_products>;
 
   static std::string name() { return "default_msign"; }
 };

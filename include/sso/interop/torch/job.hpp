@@ -39,11 +39,7 @@ struct torch_job {
 
   /// Runs `action`, and puts this parameter's name before any error.
   void attempt(const auto& action) const {
-    try {
-      action();
-    } catch (const error& failure) {
-      throw error(name() + ": " + cause_of(failure));
-    }
+    naming([&] { return name(); }, action);
   }
 
   void start_on_copy() {

@@ -12,6 +12,7 @@
 #include <torch/optim/optimizer.h>
 #include <torch/serialize/archive.h>
 #include <sso/interop/torch/fields.hpp>
+#include <sso/model/parameter.hpp>
 
 namespace sso {
 
@@ -19,11 +20,7 @@ namespace detail {
 
 template <class Rule>
 std::string policies_of() {
-  std::string text;
-  for (const auto& [role, name] : Rule::describe()) {
-    text += c10::str(text.empty() ? "" : ", ", role, "=", name);
-  }
-  return text;
+  return policies_text<Rule>("=", ", ");
 }
 
 inline c10::IValue to_ivalue(const torch_fields& fields) {
