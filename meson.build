@@ -1,5 +1,5 @@
 project('sso', 'cpp',
-  version: '0.1.0',
+  version: '0.1.1',
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: ['warning_level=2', 'optimization=2', 'debug=false', 'libdir=lib'],

@@ -53,6 +53,8 @@ void misuse() {
   use<sso::optimizer<float, sso::polar_express<6, std::milli, sso::gram_form<6>>>>();
 #elif CASE == 12  // error: bfloat16 needs oneDNN
   use<sso::optimizer<float, bfloat16>>();
+#elif CASE == 13  // error: this msign needs a wider msign_precision
+  use<sso::optimizer<float, sso::zolo_pd<4, std::micro>>>();
 #else
   use<sso::optimizer<float>>();
 #endif

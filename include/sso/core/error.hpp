@@ -24,6 +24,7 @@ class error : public std::runtime_error {
   friend void detail::throw_written(detail::callback<void(std::ostream&)> write);
   static constexpr const char* prefix = "sso: ";
 
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the message ends with a null.
   explicit error(const std::ostringstream& message) : std::runtime_error(message.view().data()) {}
 };
 

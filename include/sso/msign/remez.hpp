@@ -11,8 +11,8 @@ namespace sso {
 namespace detail {
 
 constexpr double constant_sqrt(double x) {
-  double root = x + 1;
-  for (double next = root / 2; next < root; next = (root + x / root) / 2) root = next;
+  double root = (x + 1) / 2;
+  while ((root + x / root) / 2 < root) root = (root + x / root) / 2;
   return root;
 }
 

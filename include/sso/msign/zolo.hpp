@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <ratio>
-#include <span>
 #include <string>
 
 #include <sso/kernels/chebyshev.hpp>
@@ -43,6 +42,12 @@ template <element P>
   return in_range;
 }
 
+template <std::size_t Poles>
+constexpr rational<Poles> centred_zolotarev(double lower) {
+  const auto f = zolotarev<Poles>(lower);
+  return f.scaled(2 / (1 + f(lower)));
+}
+
 /// The rounding of bfloat16 leaves room for a ripple of 0.3% above 1, so a larger one is lowered.
 template <std::size_t Count>
 constexpr std::array<quintic, Count> rows_from(double lowest, bool exact) {
@@ -76,12 +81,14 @@ template <int Poles = 2, fraction Lower = std::ratio<1, 3000>>
 struct zolo_pd {
   using role = sso::role::msign;
 
+  static constexpr auto second_step = detail::centred_zolotarev<detail::iterations<Poles>()>(
+      detail::lowest_after_first_step<Lower>);
+
+  /// Nothing follows the second step, so the rounding that it amplifies must stay small.
   template <element P>
+    requires(second_step.poles[0].c* epsilon<arithmetic_t<P>> < 2.5e-4)
   static void apply(iterate<P>& X) {
-    constexpr double lowest = detail::lowest_after_first_step<Lower>;
-    constexpr auto f = zolotarev<detail::iterations<Poles>()>(lowest);
-    static constexpr auto centred = f.scaled(2 / (1 + f(lowest)));
-    if (detail::take_first_step(X) && !apply_rational(X, centred)) {
+    if (detail::take_first_step(X) && !apply_rational(X, second_step)) {
       polar_express<8, std::milli, plain_form>::apply(X);
     }
   }

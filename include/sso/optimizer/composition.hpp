@@ -73,8 +73,9 @@ constexpr bool meet_their_concepts() {
   } else if constexpr (!msign_policy<typename Roles::msign, P> ||
                        !msign_policy<typename Roles::msign, arithmetic_t<P>>) {
     static_assert(never,
-                  "sso: this msign needs a wider msign_precision: LAPACK has no bfloat16, and "
-                  "gram_form is stable for 2 rows in bfloat16 and 3 in float");
+                  "sso: this msign needs a wider msign_precision: LAPACK has no bfloat16, "
+                  "gram_form is stable for 2 rows in bfloat16 and 3 in float, and a very steep "
+                  "zolo_pd needs double");
   } else if constexpr (!root_policy<typename Roles::root, T, problem_of<Roles>>) {
     static_assert(never, "sso: a root policy needs solve(problem, step), giving a solution");
   } else if constexpr (!projection_policy<projection, T, phi, theta>) {
