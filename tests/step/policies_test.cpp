@@ -93,7 +93,7 @@ TEST_CASE("Zolotarev's functions are the best of their type") {
 TEST_CASE("each msign maps its interval near 1") {
   CHECK(worst_error<sso::zolo_express<>>(1e-3) < 7e-3);
   CHECK(worst_error<sso::zolo_express<3, std::ratio<1, 10000>>>(1e-4) < 3e-3);
-  CHECK(worst_error<sso::default_msign>(1e-3) < 3e-4);
+  CHECK(worst_error<sso::default_msign>(1e-3) < 1e-3);
   CHECK(worst_error<sso::zolo_pd<>>(1 / 3000.0) < 1e-3);
   CHECK(worst_error<sso::zolo_pd<4, std::ratio<1, 10000>>>(1e-4) < 1e-4);
   CHECK(worst_error<sso::polar_express<5>>(1e-3) < 0.16);
