@@ -227,6 +227,15 @@ TEST_CASE("a stored expression keeps its scalars and temporary containers") {
   CHECK(result == matrix{{1, 4}, {3, 4}});
 }
 
+TEST_CASE("a product takes temporary containers in every place") {
+  const auto formula = matmul(view(matrix{{1, 2}}), view(matrix{{3, 0}, {0, 4}})) +
+                       2 * view(matrix{{10, 20}}) +
+                       sso::outer(oracle::vector{2}, oracle::vector{100, 200});
+  matrix result{{0, 0}};
+  assign(result, formula);
+  CHECK(result == matrix{{223, 448}});
+}
+
 TEST_CASE("norms neither overflow nor underflow") {
   const float scale = GENERATE(1e-42F, 1e-25F, 1e25F, 5e37F);
   const xt::xtensor<float, 2> X{{3 * scale, 0}, {0, 4 * scale}};
