@@ -28,6 +28,9 @@ template <fraction Lower>
 inline constexpr double lowest_after_first_step =
     first_step(std::min(value_of<Lower>, first_step_lower)) / first_step_margin;
 
+/// What finishes where the rounding of X X^T has spoilt a rational step.
+using rounding_proof_msign = polar_express<8, std::milli, plain_form>;
+
 /// Whether X is now in range for what follows. Long sums of like terms can round beyond the
 /// margin. Polynomial rows then finish the msign, and this returns false.
 template <element P>
@@ -38,7 +41,7 @@ template <element P>
     in_range = !kernels::has_eigenvalue_above(X.precise_gram().operand, 1.013);
   }
   X.divide_by(in_range ? first_step_margin : std::sqrt(trace(X.precise_gram())));
-  if (!in_range) polar_express<8, std::milli, plain_form>::apply(X);
+  if (!in_range) rounding_proof_msign::apply(X);
   return in_range;
 }
 
@@ -89,7 +92,7 @@ struct zolo_pd {
     requires(second_step.poles[0].c* epsilon<arithmetic_t<P>> < 2.5e-4)
   static void apply(iterate<P>& X) {
     if (detail::take_first_step(X) && !apply_rational(X, second_step)) {
-      polar_express<8, std::milli, plain_form>::apply(X);
+      detail::rounding_proof_msign::apply(X);
     }
   }
 

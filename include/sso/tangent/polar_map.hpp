@@ -33,6 +33,7 @@ double difficulty(iterate<P>& X) {
   } else if constexpr (adaptive_msign<Msign>) {
     if (n > Msign::hardest_easy) {
       const auto A = X.precise_gram().operand;
+      // sum(square(A)) would be one more formula for every default optimizer to compile.
       double squares = 0;
       for (index i = 0; i < A.rows; ++i) squares += kernels::dot(A.row(i), A.row(i), A.cols);
       return n * std::sqrt(squares) / trace(A);
